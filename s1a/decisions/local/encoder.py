@@ -1,0 +1,99 @@
+"""The frozen sentence encoder that the embedded heads read text with."""
+
+import threading
+from collections import OrderedDict, defaultdict
+from collections.abc import Sequence
+from functools import cache
+from typing import TypeAlias
+
+import numpy as np
+import onnxruntime
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from s1a.decisions.local import download
+from s1a.decisions.text import repair
+from s1a.errors import SetupError
+
+Vectors: TypeAlias = NDArray[np.float32]
+
+WIDTH = 384
+MAX_TOKENS = 128
+_MAX_CHARACTERS = MAX_TOKENS * 16
+_CACHED_TEXTS = 50_000  # about 90 MB when full
+_BATCH_TOKENS = 2048
+
+
+class Encoder:
+    """Gives a unit vector for the first `MAX_TOKENS` tokens of a text. Safe to share between threads."""
+
+    def __init__(self) -> None:
+        network, tokenizer = download.fetch(download.NETWORK), download.fetch(download.TOKENIZER)
+        try:
+            self.tokenizer = Tokenizer.from_file(str(tokenizer))
+            self._session = onnxruntime.InferenceSession(
+                str(network), session_options(), providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # neither library has a common error class
+            raise SetupError("The encoder's files are damaged; run `s1a doctor --fix`.") from error
+        self.tokenizer.no_padding()
+        self.tokenizer.enable_truncation(MAX_TOKENS)
+        self._cache: OrderedDict[str, Vectors] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One row for each text. A row does not depend on the other texts or on the cache."""
+        keys = [text[:_MAX_CHARACTERS] for text in texts]
+        with self._lock:
+            known = {key: self._cache[key] for key in keys if key in self._cache}
+        known |= self._encode([key for key in dict.fromkeys(keys) if key not in known])
+        with self._lock:
+            for key, vector in known.items():
+                self._cache[key] = vector
+                self._cache.move_to_end(key)
+            while len(self._cache) > _CACHED_TEXTS:
+                self._cache.popitem(last=False)
+        return np.array([known[key] for key in keys], dtype=np.float32).reshape(len(keys), WIDTH)
+
+    def _encode(self, texts: Sequence[str]) -> dict[str, Vectors]:
+        # Texts of one length share a batch: no padding is computed, and none can touch the result.
+        by_length: dict[int, list[tuple[str, list[int]]]] = defaultdict(list)
+        for text in texts:
+            ids = self.tokenizer.encode(repair(text)).ids
+            by_length[len(ids)].append((text, ids))
+        vectors = {}
+        for length, group in by_length.items():
+            size = _BATCH_TOKENS // length
+            for start in range(0, len(group), size):
+                batch = group[start : start + size]
+                rows = self._run(np.array([ids for _, ids in batch], dtype=np.int64))
+                vectors.update({text: row.copy() for (text, _), row in zip(batch, rows, strict=True)})
+        return vectors
+
+    def _run(self, ids: NDArray[np.int64]) -> Vectors:
+        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        pooled = self._session.run(None, inputs)[0].mean(axis=1)
+        unit: Vectors = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
+        return unit
+
+
+def session_options() -> "onnxruntime.SessionOptions":
+    options = onnxruntime.SessionOptions()
+    # Spinning threads would take the cores that Chromium needs between two decisions.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.log_severity_level = 3
+    return options
+
+
+_loading = threading.Lock()
+
+
+def shared_encoder() -> Encoder:
+    """The process's one encoder, so that many agents pay for its memory and its cache once."""
+    with _loading:
+        return _load()
+
+
+@cache
+def _load() -> Encoder:
+    return Encoder()

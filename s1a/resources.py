@@ -1,0 +1,11 @@
+"""Finds the data folders that ship with s1a, in a checkout or in an install."""
+
+from pathlib import Path
+from typing import Literal
+
+_PACKAGE = Path(__file__).resolve().parent
+
+
+def resource_dir(name: Literal["browser", "fixtures", "policies"]) -> Path:
+    installed = _PACKAGE / "_data" / name
+    return installed if installed.is_dir() else _PACKAGE.parent / name

@@ -1,0 +1,76 @@
+"""What the runtime saw. All text in here is the page's own, raw and untrusted."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True, slots=True)
+class Control:
+    """Something a person could operate."""
+
+    ref: str
+    """Names the element for as long as it stays in its document, such as `e4`, or `f1e4` in a frame."""
+    role: str
+    name: str
+    href: str | None = None
+    """A link's absolute address."""
+    value: str | None = None
+    """What a field holds. A password is never read."""
+    options: tuple[str, ...] = ()
+    checked: bool | None = None
+    expanded: bool | None = None
+    disabled: bool = False
+    required: bool = False
+    region: str = ""
+    """The role of the nearest landmark or dialog around it, such as `main` or `navigation`."""
+    in_view: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Block:
+    """A heading, paragraph, list item or table row."""
+
+    text: str
+    """With inline markup joined up, and the text of its links and buttons in place."""
+    level: int = 0
+    """1 to 6 for a heading, else 0."""
+    refs: tuple[str, ...] = ()
+    """The controls in it. Every control is in exactly one block."""
+    region: str = ""
+    in_view: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Dialog:
+    """A native dialog that waits for `BrowserRuntime.handle_dialog`."""
+
+    kind: Literal["confirm", "prompt", "beforeunload"]
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class Tab:
+    index: int
+    url: str
+    title: str
+    active: bool
+
+
+@dataclass(frozen=True)
+class Observation:
+    """The whole page, also below the fold, in reading order."""
+
+    url: str
+    title: str
+    controls: tuple[Control, ...] = ()
+    blocks: tuple[Block, ...] = ()
+    status: int | None = None
+    """The HTTP status of the document, when it is known."""
+    dialog: Dialog | None = None
+    notices: tuple[str, ...] = ()
+    """What happened since the last observation (an alert, a new tab, a download), and what could not be read."""
+
+    @property
+    def text(self) -> str:
+        """All the text that a person can see on the page."""
+        return "\n".join(block.text for block in self.blocks if block.text)
