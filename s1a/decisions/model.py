@@ -82,7 +82,8 @@ class Backend(DecisionModel):
             return read_answer(question, raw, self.backend)
         except InvalidAnswerError as problem:
             raise DecisionError(
-                f"The {self.name} model gave no valid answer to {key!r}: {problem}; retry or use another model."
+                f"The {self.name} model gave no valid answer to {key!r}: {problem}; "
+                "retry or use another model."
             ) from None
 
 

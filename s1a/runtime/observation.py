@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from s1a.runtime.snapshot import SNAPSHOT_LIMIT, render
+
 
 @dataclass(frozen=True, slots=True)
 class Control:
@@ -68,9 +70,13 @@ class Observation:
     """The HTTP status of the document, when it is known."""
     dialog: Dialog | None = None
     notices: tuple[str, ...] = ()
-    """What happened since the last observation (an alert, a new tab, a download), and what could not be read."""
+    """What happened since the last look (an alert, a new tab, a download), and what could not be read."""
 
     @property
     def text(self) -> str:
         """All the text that a person can see on the page."""
         return "\n".join(block.text for block in self.blocks if block.text)
+
+    def snapshot(self, part: int = 1, *, limit: int = SNAPSHOT_LIMIT) -> str:
+        """One part of the page as text with refs, at most `limit` characters, saying how to read the rest."""
+        return render(self, part, limit)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 # The kinds of head that a policy file may name. They load on first use, and ONNX Runtime with them.
 _HEADS = {
     "link-ranker": ("s1a.decisions.local.link_ranker", "LinkRanker"),
+    "goal-matcher": ("s1a.decisions.local.goal_matcher", "GoalMatcher"),
 }
 
 
