@@ -1,0 +1,72 @@
+"""A fast, guarded browser agent driven by a decision model.
+
+The names in `__all__` are the public surface. Each loads on first use, so that importing s1a is instant.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from s1a.decisions.loading import load_model
+    from s1a.decisions.model import DecisionModel
+    from s1a.decisions.questions import Choice, Noul, Score
+    from s1a.errors import (
+        BrowserError,
+        DecisionError,
+        S1aError,
+        SetupError,
+        StaleControlError,
+        UsageError,
+    )
+    from s1a.jiuwen.factory import create_browser_agent
+    from s1a.jiuwen.protocol import DecisionPolicyModel
+    from s1a.runtime.browser import BrowserRuntime
+    from s1a.runtime.observation import Control, Observation
+
+__all__ = [
+    "BrowserError",
+    "BrowserRuntime",
+    "Choice",
+    "Control",
+    "DecisionError",
+    "DecisionModel",
+    "DecisionPolicyModel",
+    "Noul",
+    "Observation",
+    "S1aError",
+    "Score",
+    "SetupError",
+    "StaleControlError",
+    "UsageError",
+    "create_browser_agent",
+    "load_model",
+]
+
+_HOMES = {
+    "s1a.decisions.loading": ["load_model"],
+    "s1a.decisions.model": ["DecisionModel"],
+    "s1a.decisions.questions": ["Choice", "Noul", "Score"],
+    "s1a.errors": [
+        "BrowserError",
+        "DecisionError",
+        "S1aError",
+        "SetupError",
+        "StaleControlError",
+        "UsageError",
+    ],
+    "s1a.jiuwen.factory": ["create_browser_agent"],
+    "s1a.jiuwen.protocol": ["DecisionPolicyModel"],
+    "s1a.runtime.browser": ["BrowserRuntime"],
+    "s1a.runtime.observation": ["Control", "Observation"],
+}
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _HOMES.items():
+        if name in names:
+            return getattr(import_module(module), name)
+    raise AttributeError(f"module 's1a' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return list(__all__)

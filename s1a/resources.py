@@ -6,6 +6,8 @@ from typing import Literal
 _PACKAGE = Path(__file__).resolve().parent
 
 
-def resource_dir(name: Literal["browser", "fixtures", "policies"]) -> Path:
+def resource_dir(name: Literal["browser", "fixtures", "labelled", "policies"]) -> Path:
     installed = _PACKAGE / "_data" / name
-    return installed if installed.is_dir() else _PACKAGE.parent / name
+    if installed.is_dir():
+        return installed
+    return _PACKAGE.parent / ("evals/labelled" if name == "labelled" else name)

@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from s1a.loopback import Response, serve
+from tests.support.jev_server import JevServer
 
 KEPT_SETTINGS = {"S1A_CHROMIUM", "S1A_DATA", "S1A_ENCODER_DIR"}
 KEY_PREFIXES = ("S1A_", "TYPESAFE_", "OPENAI_", "OPENROUTER_", "AI_GATEWAY_", "PYDANTIC_AI_")
@@ -48,3 +49,14 @@ def public_data():
         return Path(root, name).resolve()
 
     return folder
+
+
+@pytest.fixture
+def jev(site, monkeypatch):
+    """Points the jev backend at a scripted server on loopback."""
+    server = JevServer()
+    monkeypatch.setenv("TYPESAFE_BASE_URL", site({"/v1/systemone": server}))
+    monkeypatch.setenv("TYPESAFE_API_KEY", "key-for-the-stand-in")
+    monkeypatch.setenv("S1A_JEV_SERVER", "typesafe")
+    yield server
+    server.released.set()

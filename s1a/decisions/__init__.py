@@ -1,0 +1,1 @@
+"""Typed questions, validated answers, policies as data, and the models that answer."""

@@ -1,0 +1,1 @@
+"""The only code that imports openJiuwen, which takes seconds to load."""
