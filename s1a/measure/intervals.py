@@ -1,0 +1,38 @@
+"""95% confidence intervals, so that no figure travels without its uncertainty."""
+
+import math
+import statistics
+from collections.abc import Sequence
+
+_Z = statistics.NormalDist().inv_cdf(0.975)
+# Student's t for the few degrees of freedom where the series below is off.
+_SMALL_T = {1: 12.706, 2: 4.303, 3: 3.182, 4: 2.776}
+
+
+def wilson(successes: int, n: int) -> tuple[float, float]:
+    """Wilson's interval for a rate. With no trials, any rate is possible."""
+    if not 0 <= successes <= n:
+        raise ValueError(f"{successes} successes cannot come from {n} trials")
+    centre = (successes + _Z**2 / 2) / (n + _Z**2)
+    reach = _Z * math.sqrt(successes * (n - successes) / max(n, 1) + _Z**2 / 4) / (n + _Z**2)
+    return 0.0 if successes == 0 else centre - reach, 1.0 if successes == n else centre + reach
+
+
+def mean_interval(values: Sequence[float]) -> tuple[float, float] | None:
+    """Student's interval for a mean, or None when fewer than two values show no spread to go by."""
+    if len(values) < 2:
+        return None
+    mean = statistics.fmean(values)
+    reach = _t(len(values) - 1) * statistics.stdev(values) / math.sqrt(len(values))
+    return mean - reach, mean + reach
+
+
+def _t(freedom: int) -> float:
+    """By the Cornish-Fisher expansion (Abramowitz and Stegun 26.7.5)."""
+    terms = (
+        _Z,
+        (_Z**3 + _Z) / 4,
+        (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96,
+        (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384,
+    )
+    return _SMALL_T.get(freedom) or math.fsum(term / freedom**power for power, term in enumerate(terms))
