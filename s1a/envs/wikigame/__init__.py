@@ -1,0 +1,1 @@
+"""WikiGame: reach a target article by clicking links, seeing only the page, the target and the way so far."""
