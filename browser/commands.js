@@ -1,0 +1,89 @@
+// What Python may ask of a document. All of it runs in an isolated world, out of the page's reach.
+
+import { pointOn, Refusal, throughFrame, verified } from "./aim.js";
+import {
+  choose,
+  compareTyped,
+  isTypedInto,
+  noteShownFields,
+  optionsToChoose,
+  selectForTyping,
+  setFormatted,
+} from "./fields.js";
+import { controlNumbered, frameNumbered, observe } from "./observe.js";
+import { scrollPage } from "./scroll.js";
+import { arm, askHooks, listenToHooks, nextFrame, settle } from "./settle.js";
+
+function aim(element) {
+  const point = pointOn(element);
+  arm(element);
+  return { ...point, downloads: element.matches("a[download]") };
+}
+
+function scrollAround(direction, element) {
+  if (element === null || element?.isConnected === false) throw new Refusal("stale", "is no longer on the page");
+  arm();
+  return scrollPage(direction, element);
+}
+
+const ACTIONS = {
+  arm: () => arm(),
+  armIfFocused() {
+    arm();
+    return document.hasFocus();
+  },
+  aim: (target) => aim(verified(target)),
+  throughFrame(number, point) {
+    const outer = throughFrame(number, point);
+    arm();
+    return outer;
+  },
+  isTypedInto(target) {
+    const element = verified(target);
+    noteShownFields(element);
+    return isTypedInto(element);
+  },
+  setFormatted(target, text) {
+    const element = verified(target);
+    aim(element);
+    setFormatted(element, text);
+  },
+  selectForTyping: (number) => selectForTyping(controlNumbered(number)),
+  compareTyped,
+  choose(target, wanted) {
+    const element = verified(target);
+    const chosen = optionsToChoose(element, wanted);
+    aim(element);
+    choose(element, chosen);
+  },
+  fileField(target) {
+    const element = verified(target);
+    arm(element);
+    return element.type === "file" ? { multiple: element.multiple } : null;
+  },
+  scroll: (direction, number) => scrollAround(direction, number === null ? undefined : controlNumbered(number)),
+  scrollAroundFrame: (direction, number) => scrollAround(direction, frameNumbered(number)),
+};
+
+export function installCommands(channel) {
+  listenToHooks(channel);
+  return {
+    controlNumbered,
+    frameNumbered,
+    nextFrame,
+    settle,
+    async look(known, firstNumber, settleLimit) {
+      if (settleLimit !== null && !(await settle(settleLimit))) return '{"unfinished":true,"loading":true}';
+      askHooks();
+      return observe(known, firstNumber);
+    },
+    act(name, ...values) {
+      try {
+        return JSON.stringify({ value: ACTIONS[name](...values) ?? null });
+      } catch (problem) {
+        if (problem instanceof Refusal) return JSON.stringify(problem);
+        throw problem;
+      }
+    },
+  };
+}

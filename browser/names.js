@@ -1,0 +1,124 @@
+// Accessible names, with fallbacks for the controls that have none.
+
+import { attribute, childrenOf, parentOf, tidy } from "./dom.js";
+import { FIELD_ROLES, isNativeField } from "./roles.js";
+
+const LONGEST_NAME = 300;
+const LONGEST_NEARBY = 80;
+const OTHER_CONTROLS = "a[href],button,input,select,textarea";
+const SILENT = new Set(["script", "style", "noscript", "template", "select", "textarea", "desc"]);
+const BUTTON_DEFAULTS = new Map([
+  ["button", ""],
+  ["image", ""],
+  ["reset", "Reset"],
+  ["submit", "Submit"],
+]);
+
+// `element.labels` searches the whole document for each field.
+let labelsByField = null;
+let searchedRoots = null;
+
+export function forgetLabels() {
+  labelsByField = new Map();
+  searchedRoots = new Set();
+}
+
+export function labelsOf(element) {
+  const root = element.getRootNode();
+  if (!searchedRoots.has(root)) {
+    searchedRoots.add(root);
+    for (const label of root.querySelectorAll("label")) {
+      labelsByField.set(label.control, [...(labelsByField.get(label.control) ?? []), label]);
+    }
+  }
+  return labelsByField.get(element) ?? [];
+}
+
+function spokenContent(element, named) {
+  let text = "";
+  for (const node of childrenOf(element)) {
+    text += spoken(node, named);
+    if (text.length > 20 * LONGEST_NAME) break;
+  }
+  return text;
+}
+
+function spoken(node, named) {
+  if (node instanceof Text) return node.data;
+  if (!(node instanceof Element) || node === named || SILENT.has(node.localName)) return "";
+  if (attribute(node, "aria-hidden") === "true") return "";
+  if (node.localName === "title") return ` ${node.textContent} `;
+  const { display, visibility } = getComputedStyle(node);
+  if (display === "none" || visibility !== "visible") return "";
+  const label = attribute(node, "aria-label") || attribute(node, "alt");
+  if (label) return ` ${label} `;
+  const text = spokenContent(node, named);
+  return (display === "inline" || display === "contents") && node.localName !== "br" ? text : ` ${text} `;
+}
+
+function referencedText(element) {
+  const ids = attribute(element, "aria-labelledby");
+  if (!ids) return "";
+  const sources = ids.split(/\s+/).map((id) => element.getRootNode().getElementById?.(id));
+  return sources
+    .filter(Boolean)
+    .map((source) => attribute(source, "aria-label") || spokenContent(source, null))
+    .join(" ");
+}
+
+function ownText(element, role) {
+  if (!isNativeField(element)) return FIELD_ROLES.has(role) ? "" : spokenContent(element, null);
+  if (BUTTON_DEFAULTS.has(element.type)) {
+    return attribute(element, "alt") || element.value || BUTTON_DEFAULTS.get(element.type);
+  }
+  return labelsOf(element)
+    .map((label) => spokenContent(label, element))
+    .join(" ");
+}
+
+const hint = (element) =>
+  attribute(element, "title") ||
+  attribute(element, "placeholder") ||
+  attribute(element, "aria-placeholder") ||
+  (element.firstElementChild && attribute(element.firstElementChild, "title")) ||
+  "";
+
+const drawnText = (element, role) => (FIELD_ROLES.has(role) ? "" : (element.innerText ?? ""));
+
+/** The short text beside a control: after a tick box, before anything else. */
+function nearbyText(element, role) {
+  const sides = ["previousSibling", "nextSibling"];
+  if (role === "checkbox" || role === "radio") sides.reverse();
+  let at = element;
+  for (let depth = 0; at && at !== document.body && depth < 3; depth++, at = parentOf(at)) {
+    for (const side of sides) {
+      let node = at[side];
+      for (let step = 0; node && step < 3; step++, node = node[side]) {
+        if (node instanceof Element && (node.control || node.matches(OTHER_CONTROLS))) break;
+        const text = tidy(spoken(node, element));
+        if (text.length > LONGEST_NEARBY) break;
+        if (text) return text;
+      }
+    }
+  }
+  return "";
+}
+
+const SOURCES = [
+  referencedText,
+  (element) => attribute(element, "aria-label") ?? "",
+  ownText,
+  hint,
+  drawnText,
+  nearbyText,
+  (element) => attribute(element, "name") ?? "",
+];
+
+export function nameOf(element, role) {
+  for (const source of SOURCES) {
+    const text = source(element, role);
+    const name = text && tidy(text, LONGEST_NAME);
+    if (name) return name;
+  }
+  return "";
+}

@@ -1,0 +1,116 @@
+// Waits for what an action set going inside the document. Python waits for requests and navigations.
+
+import { closedRoots } from "./dom.js";
+import { listeningElements, markRestyled } from "./parts.js";
+
+// A tab in the background, or a frame out of view, draws no frames.
+const LONGEST_FRAME_MS = 100;
+const LONGEST_MOTION_MS = 1000;
+const MOVES = /^(opacity|visibility|transform|translate|scale|clip|left|right|top|bottom|margin|grid)|eight$|^(maxW|w)idth$/;
+
+const state = { channel: "", hasTimers: false, wake: null, target: null, earlier: new WeakSet() };
+const courier = new Comment();
+const tellHooks = (what) => dispatchEvent(new FocusEvent(`${state.channel}-${what}`, { relatedTarget: courier }));
+
+function onListens(event) {
+  const [element] = event.composedPath();
+  // From outside a closed root, the event seems to come from its host. The root has its own listener.
+  if (closedRoots.has(element) || listeningElements.has(element)) return;
+  listeningElements.add(element);
+  markRestyled(element);
+}
+
+export function listenToHooks(channel) {
+  state.channel = channel;
+  const hear = (target, what, listener) => target.addEventListener(`${channel}-${what}`, listener, true);
+  hear(window, "busy", () => {
+    state.hasTimers = true;
+  });
+  hear(window, "idle", () => {
+    state.hasTimers = false;
+    state.wake?.();
+  });
+  hear(window, "listens", onListens);
+  hear(window, "hosts", (event) => markRestyled(event.composedPath()[0]));
+  hear(courier, "inside", () => {
+    const root = courier.parentNode;
+    if (!(root instanceof ShadowRoot)) return;
+    closedRoots.set(root.host, root);
+    hear(root, "listens", onListens);
+    markRestyled(root.host);
+  });
+}
+
+export const askHooks = () => tellHooks("reveal");
+
+/** From here on, timers and animations count as the action's. */
+export function arm(target = null) {
+  Object.assign(state, { hasTimers: false, target, earlier: new WeakSet(document.getAnimations()) });
+  tellHooks("arm");
+}
+
+function until(subscribe, limit) {
+  return new Promise((resolve) => {
+    const timer = setTimeout(resolve, limit);
+    subscribe(() => {
+      clearTimeout(timer);
+      resolve();
+    });
+  });
+}
+
+function nextTask() {
+  return new Promise((resolve) => {
+    const { port1, port2 } = new MessageChannel();
+    port1.onmessage = () => resolve(port1.close());
+    port2.postMessage(null);
+  });
+}
+
+export async function nextFrame() {
+  await until(requestAnimationFrame, LONGEST_FRAME_MS);
+  await nextTask();
+}
+
+/** Short animations that bring content in or take it away. Ripples and hover effects do neither. */
+function motions() {
+  return document.getAnimations().filter((animation) => {
+    const { effect, playState } = animation;
+    if (playState !== "running" || state.earlier.has(animation) || effect.pseudoElement) return false;
+    const { endTime, localTime } = effect.getComputedTiming();
+    return (
+      endTime - localTime <= LONGEST_MOTION_MS &&
+      !state.target?.contains(effect.target) &&
+      effect.getKeyframes().some((frame) => Object.keys(frame).some((property) => MOVES.test(property))) &&
+      /\S/.test(effect.target.textContent)
+    );
+  });
+}
+
+const isLoading = () => document.readyState === "loading";
+
+/** Returns false when the document is still being parsed after `limit` ms. */
+export async function settle(limit) {
+  if (isLoading()) {
+    await until((done) => document.addEventListener("DOMContentLoaded", done, { once: true }), 1000);
+    if (isLoading()) return false;
+  }
+  const stopAt = performance.now() + limit;
+  const left = () => stopAt - performance.now();
+  await nextFrame();
+  while (left() > 0) {
+    const moving = motions();
+    if (state.hasTimers) {
+      await until((done) => Object.assign(state, { wake: done }), left());
+    } else if (moving.length) {
+      for (const animation of moving) state.earlier.add(animation);
+      await until((done) => Promise.allSettled(moving.map((motion) => motion.finished)).then(done), left());
+    } else {
+      return true;
+    }
+    await nextFrame();
+  }
+  state.hasTimers = false;
+  tellHooks("disarm");
+  return true;
+}

@@ -1,0 +1,130 @@
+"""The CDP sessions of one tab, and the document in each of its frames."""
+
+import asyncio
+import contextlib
+from typing import Any
+
+from playwright.async_api import CDPSession, Frame, Page
+from playwright.async_api import Error as PlaywrightError
+
+from s1a.runtime._activity import Activity
+from s1a.runtime._document import Document
+from s1a.runtime._failures import DocumentGoneError
+from s1a.runtime._scripts import Scripts
+
+_UNIQUE_ID = "executionContextUniqueId"
+
+
+class Frames:
+    session: CDPSession
+
+    def __init__(self, page: Page, scripts: Scripts, activity: Activity) -> None:
+        self._page = page
+        self._scripts = scripts
+        self._activity = activity
+        self._documents: dict[str, Document] = {}
+        self._remote: dict[Frame, tuple[str, CDPSession]] = {}
+        """Frames that run in a process of their own, and so need a session of their own."""
+
+    @property
+    def sessions(self) -> list[CDPSession]:
+        own = [self.session] if hasattr(self, "session") else []
+        return own + [session for _, session in self._remote.values()]
+
+    async def attach(self) -> None:
+        self.session = await self._page.context.new_cdp_session(self._page)
+        target = await self.session.send("Target.getTargetInfo")
+        self._activity.main_frame = target["targetInfo"]["targetId"]
+        await self._prepare(self.session)
+
+    async def detach(self) -> None:
+        await asyncio.gather(*(session.detach() for session in self.sessions), return_exceptions=True)
+
+    def is_current(self, document: Document) -> bool:
+        return self._documents.get(document.frame_id) is document
+
+    async def main(self) -> Document:
+        frame_id = self._activity.main_frame
+        if document := self._documents.get(frame_id) or await self._create_world(self.session, frame_id):
+            return document
+        raise DocumentGoneError
+
+    async def child(self, parent: Document, number: int) -> Document | None:
+        """The document in the frame element of that number, if it has one yet."""
+        if parent.child_frames.get(number) not in self._documents:
+            if not (element := await parent.handle("frameNumbered", number)):
+                return None
+            described = await parent.session.send("DOM.describeNode", {"objectId": element})
+            await parent.session.send("Runtime.releaseObject", {"objectId": element})
+            parent.child_frames[number] = described["node"].get("frameId", "")
+        frame_id = parent.child_frames[number]
+        document = self._documents.get(frame_id) or await self._create_world(parent.session, frame_id)
+        if document is None:
+            await self._attach_remote_frames()
+            for remote_id, session in list(self._remote.values()):
+                if remote_id == frame_id:
+                    document = self._documents.get(frame_id) or await self._create_world(session, frame_id)
+        if document:
+            document.holder = (parent, number)
+        return document
+
+    async def _create_world(self, session: CDPSession, frame_id: str) -> Document | None:
+        with contextlib.suppress(PlaywrightError):  # the frame is gone, or in another process
+            world = {"frameId": frame_id, "worldName": self._scripts.world}
+            await session.send("Page.createIsolatedWorld", world)
+        return self._documents.get(frame_id)
+
+    async def _attach_remote_frames(self) -> None:
+        async def attach(frame: Frame) -> None:
+            with contextlib.suppress(PlaywrightError):  # it shares its parent's process
+                session = await self._page.context.new_cdp_session(frame)
+                target = await session.send("Target.getTargetInfo")
+                self._remote[frame] = (target["targetInfo"]["targetId"], session)
+                session.on("close", lambda _: self._forget(frame, session))
+                await self._prepare(session)
+
+        unknown = [frame for frame in self._page.frames if frame.parent_frame and frame not in self._remote]
+        await asyncio.gather(*map(attach, unknown))
+
+    def _forget(self, frame: Frame, session: CDPSession) -> None:
+        if frame in self._remote and self._remote[frame][1] is session:
+            del self._remote[frame]
+        self._drop(session)
+
+    def _drop(self, session: CDPSession, unique_id: str | None = None) -> None:
+        self._documents = {
+            frame_id: document
+            for frame_id, document in self._documents.items()
+            if document.session is not session or unique_id not in (None, document.unique_id)
+        }
+
+    async def _prepare(self, session: CDPSession) -> None:
+        origins: dict[str, str] = {}
+
+        def on_context(event: dict[str, Any]) -> None:
+            context = event["context"]
+            frame_id = context.get("auxData", {}).get("frameId", "")
+            if context.get("auxData", {}).get("isDefault"):
+                origins[frame_id] = context["origin"]
+            elif context["name"] == self._scripts.world:
+                origin = origins.pop(frame_id, "")
+                self._documents[frame_id] = Document(session, self._scripts, context, origin)
+
+        session.on("Runtime.executionContextCreated", on_context)
+        session.on("Runtime.executionContextDestroyed", lambda event: self._drop(session, event[_UNIQUE_ID]))
+        session.on("Runtime.executionContextsCleared", lambda _: self._drop(session))
+        self._activity.watch(session)
+        install = "Page.addScriptToEvaluateOnNewDocument"
+        isolated = {
+            "source": self._scripts.isolated,
+            "worldName": self._scripts.world,
+            "runImmediately": True,
+        }
+        await asyncio.gather(
+            session.send("Page.enable"),
+            session.send("Runtime.enable"),
+            # No bodies are ever asked for, so none need be kept.
+            session.send("Network.enable", {"maxTotalBufferSize": 0, "maxPostDataSize": 1}),
+            session.send(install, isolated),
+            session.send(install, {"source": self._scripts.hooks, "runImmediately": True}),
+        )

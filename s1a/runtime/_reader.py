@@ -1,0 +1,162 @@
+"""Reads a tab's frames into one observation, and remembers where each ref leads."""
+
+import asyncio
+import itertools
+import re
+from dataclasses import dataclass, field, replace
+
+from playwright.async_api import Error as PlaywrightError
+
+from s1a.errors import BrowserError, StaleControlError, UsageError, one_line
+from s1a.runtime._document import Document, FrameSlot, Row
+from s1a.runtime._frames import Frames
+from s1a.runtime.observation import Control, Observation
+
+_DEEPEST_FRAME = 5
+_MOST_FRAMES = 30
+_FRAME_SECONDS = 3.0
+_REF = re.compile(r"(f\d+)?e(\d+)")
+_TRIMMED = "The page is too large to read whole; its end was left out."
+
+
+@dataclass
+class Numbering:
+    """Shared by all tabs and never reset, so that a ref from one document means nothing in another."""
+
+    next_control: int = 1
+    next_frame: int = 1
+
+
+@dataclass(frozen=True)
+class Target:
+    """A control as it was observed, and the document that holds it."""
+
+    document: Document
+    control: Control
+    number: int
+
+    @property
+    def expected(self) -> dict[str, object]:
+        control = self.control
+        return {"number": self.number, "role": control.role, "name": control.name, "href": control.href}
+
+    def __str__(self) -> str:
+        return f'{self.control.role} "{one_line(self.control.name, 60)}" ({self.control.ref})'
+
+
+@dataclass
+class _Reading:
+    settle_seconds: float | None
+    documents: dict[str, Document] = field(default_factory=dict)
+    notices: list[str] = field(default_factory=list)
+    frames: int = 0
+
+
+class Reader:
+    def __init__(self, frames: Frames, numbering: Numbering) -> None:
+        self._frames = frames
+        self._numbering = numbering
+        self._last = Observation("", "")
+        self._documents: dict[str, Document] = {}
+        self.touched: set[Document] = set()
+        """The child documents that the current action was done in."""
+
+    @property
+    def last(self) -> Observation | None:
+        """The last reading, unless its document has been replaced."""
+        main = self._documents.get("")
+        return self._last if main and self._frames.is_current(main) else None
+
+    @property
+    def documents(self) -> list[Document]:
+        return [document for document in self._documents.values() if self._frames.is_current(document)]
+
+    async def read(self, settle_seconds: float | None) -> Observation | None:
+        """Returns None when asked to settle a document that is still being parsed."""
+        main = await self._frames.main()
+        main.prefix = ""
+        for document in self.touched:
+            if settle_seconds is not None and self._frames.is_current(document):
+                await document.call("settle", settle_seconds * 1000)
+        facts = await main.look(self._numbering.next_control, settle_seconds)
+        if "version" not in facts:
+            return None
+        self._numbering.next_control = max(self._numbering.next_control, facts["nextNumber"])
+        reading = _Reading(settle_seconds)
+        rows = await self._rows(main, reading, depth=0, in_view=True)
+        self._documents = reading.documents
+        self._last = Observation(
+            url=facts["url"],
+            title=facts["title"],
+            controls=tuple(itertools.chain.from_iterable([row[1] for row in rows])),
+            blocks=tuple([row[0] for row in rows]),
+            status=facts["status"],
+            notices=tuple(dict.fromkeys(reading.notices)),
+        )
+        return self._last
+
+    def target(self, ref: str) -> Target:
+        if not (match := isinstance(ref, str) and _REF.fullmatch(ref)):
+            raise UsageError(
+                f'"{one_line(ref, 40)}" is not a ref; use one from an observation, such as "e4".'
+            )
+        document = self._documents.get(match[1] or "")
+        control = next((control for control in self._last.controls if control.ref == ref), None)
+        if not (control and document and self._frames.is_current(document)):
+            raise StaleControlError(f"No control on the page has the ref {ref} now; look again.")
+        return Target(document, control, int(match[2]))
+
+    async def _rows(self, document: Document, reading: _Reading, *, depth: int, in_view: bool) -> list[Row]:
+        reading.documents[document.prefix or ""] = document
+        if document.facts["trimmed"]:
+            reading.notices.append(_TRIMMED)
+        own = document.rows(in_view=in_view)
+        slots = [row for row in own if isinstance(row, FrameSlot)] if document.has_frames else []
+        if not slots:
+            return own  # type: ignore[return-value]  # sorting 20,000 rows by type is not free
+        inner = await asyncio.gather(
+            *(self._frame_rows(document, slot, reading, depth + 1) for slot in slots)
+        )
+        by_slot = dict(zip(slots, inner, strict=True))
+        return [one for row in own for one in (by_slot[row] if isinstance(row, FrameSlot) else [row])]
+
+    async def _frame_rows(
+        self, parent: Document, slot: FrameSlot, reading: _Reading, depth: int
+    ) -> list[Row]:
+        reading.frames += 1
+        if depth > _DEEPEST_FRAME or reading.frames > _MOST_FRAMES:
+            reading.notices.append(
+                f"Frames beyond the first {_MOST_FRAMES}, or more than {_DEEPEST_FRAME} deep, were not read."
+            )
+            return []
+        try:
+            async with asyncio.timeout(_FRAME_SECONDS):
+                document = await self._read_frame(parent, slot, reading)
+        except (TimeoutError, BrowserError, PlaywrightError):
+            document = None
+        if document is None or document.facts["url"].startswith("chrome-error:"):
+            reading.notices.append("A frame has not loaded or does not respond, so it was not read.")
+            return []
+        rows = await self._rows(document, reading, depth=depth, in_view=slot.in_view)
+        return [_in_region(row, slot.region) for row in rows] if slot.region else rows
+
+    async def _read_frame(self, parent: Document, slot: FrameSlot, reading: _Reading) -> Document | None:
+        document = await self._frames.child(parent, slot.number)
+        if document is None:
+            return None
+        is_new = document.prefix is None
+        if is_new:
+            document.prefix = f"f{self._numbering.next_frame}"
+            self._numbering.next_frame += 1
+        # A new document gets time to be parsed, but its timers are not the action's.
+        facts = await document.look(1, 0 if is_new and reading.settle_seconds is not None else None)
+        if "version" not in facts:
+            await document.look(1, None)
+        return document
+
+
+def _in_region(row: Row, region: str) -> Row:
+    block, controls = row
+    if block.region and region != "dialog":
+        return row
+    return replace(block, region=region), tuple(replace(control, region=region) for control in controls)
