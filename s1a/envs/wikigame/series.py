@@ -92,6 +92,8 @@ def _rows(path: Path, lines: list[str], header_line: int, delimiter: str) -> Ite
     for number, line in enumerate(lines[header_line:], header_line + 1):
         if _is_comment(line):
             continue
+        if len(line) > csv.field_size_limit():
+            raise UsageError(f"{path}, line {number}, is too long to be a game; remove it.")
         row = [
             cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
         ]
@@ -104,5 +106,5 @@ def _column_names(row: list[str]) -> list[str]:
 
 
 def _is_comment(line: str) -> bool:
-    # No wiki allows `#` in a title.
-    return line.lstrip(' "').startswith("#")
+    # No wiki allows `#` in a title. A code fence comes along when a table is copied from a chat.
+    return line.lstrip(' "').startswith(("#", "```"))

@@ -26,6 +26,13 @@ _RESHAPED_PATHS = "paths_finished_pages.tsv"
 _RESHAPED_TEXT = "articles_text.jsonl.gz"
 _OFFICIAL_PATH_COLUMN = 3
 _LEAD_WITHIN_BYTES = 16_000
+_SHORTEST_LEAD = 80
+_NOT_A_LEAD = re.compile(
+    r"^(2007 Schools|CAPTION|Image:|Note:|For other|Flag of|[*^])"
+    r"|[Tt]his (article|page|is a featured)|Enlarge|redirects here|also refer to"
+)
+_VERB = re.compile(r"\b(is|are|was|were|refers?|has|have|had|can|may|means|became|began)\b")
+_SENTENCE_END = re.compile(r"[^\W\d]{2}\W?\. [A-Z]|[.:]\W?$")
 
 
 def load_wikispeedia(folder: str | Path) -> Wiki:
@@ -61,7 +68,7 @@ def finished_pairs(folder: str | Path) -> list[tuple[str, str]]:
 
 
 def lead_paragraph(article: str) -> str:
-    """The first paragraph of prose in a hard-wrapped article, past its title, info box and captions."""
+    """The first paragraph of prose in a hard-wrapped article, past notices, info box and captions."""
     for block in re.finditer(r"\S.*(?:\n.*\S.*)*", article):
         paragraph = " ".join(block[0].split())
         if _is_prose(paragraph):
@@ -70,16 +77,14 @@ def lead_paragraph(article: str) -> str:
 
 
 def _is_prose(paragraph: str) -> bool:
-    if (
-        len(paragraph) < 60
-        or "Enlarge" in paragraph
-        or paragraph.startswith(("2007 Schools", "CAPTION", "*"))
-    ):
+    if len(paragraph) < _SHORTEST_LEAD or _NOT_A_LEAD.search(paragraph):
         return False
+    if paragraph.count(paragraph[:30]) > 1:  # a picture's caption is given twice
+        return False
+    # An info box is mostly names and numbers, and has neither a verb near its start nor a full stop.
     tokens = paragraph.split()
     lower_case = sum(token[0].islower() for token in tokens) / len(tokens)
-    has_verb = re.search(r"\b(is|are|was|were|refers?|has|have|had|can|may|means)\b", paragraph)
-    return lower_case > 0.35 and bool(has_verb) and paragraph.rstrip("\"')]").endswith((".", ":"))
+    return lower_case > 0.3 and bool(_VERB.search(paragraph[:400]) and _SENTENCE_END.search(paragraph))
 
 
 def _without_back_clicks(clicks: list[str]) -> list[str]:
