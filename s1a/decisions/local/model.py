@@ -1,8 +1,9 @@
-"""The `local` backend: a frozen encoder and a trained head for each policy, on the CPU."""
+"""The `local` backend: a small encoder and trained weights for each policy, on the CPU."""
 
 import asyncio
 import threading
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -15,12 +16,15 @@ from s1a.errors import UsageError
 if TYPE_CHECKING:
     from s1a.decisions.local.encoder import Encoder
     from s1a.decisions.local.head import Head
+    from s1a.decisions.local.injection_reader import InjectionReader
 
 # The kinds of head that a policy file may name. They load on first use, and ONNX Runtime with them.
 _HEADS = {
     "link-ranker": ("s1a.decisions.local.link_ranker", "LinkRanker"),
     "goal-matcher": ("s1a.decisions.local.goal_matcher", "GoalMatcher"),
 }
+# This kind has a fine-tuned encoder of its own, and reads all the questions of a request in batches.
+_INJECTION_READER = "injection-reader"
 
 
 class LocalModel(Backend):
@@ -35,25 +39,43 @@ class LocalModel(Backend):
         await asyncio.to_thread(_encoder)
 
     async def reply(self, state: Content, questions: Mapping[str, Question]) -> Reply:
-        answers = await asyncio.to_thread(
-            lambda: {key: self._answer(state, question) for key, question in questions.items()}
-        )
-        return Reply(answers, self.name)
+        return Reply(await asyncio.to_thread(self._answers, state, questions), self.name)
 
-    def _answer(self, state: Content, question: Question) -> dict[str, Any]:
-        policy = self.policies.find(question.policy)
-        if policy is None or policy.spec.local is None:
-            from s1a.decisions.local.zero_shot import zero_shot
+    def _answers(self, state: Content, questions: Mapping[str, Question]) -> dict[str, dict[str, Any]]:
+        by_policy: dict[str | None, dict[str, Question]] = defaultdict(dict)
+        for key, question in questions.items():
+            by_policy[question.policy][key] = question
+        answers = {}
+        for name, group in by_policy.items():
+            policy, asked = self.policies.find(name), list(group.values())
+            if policy is None or policy.spec.local is None:
+                from s1a.decisions.local.zero_shot import zero_shot
 
-            return raw_answer(question, zero_shot(_encoder(), state, question), calibrated=False)
-        head = self._head(policy, policy.spec.local)
+                rows, calibrated = [zero_shot(_encoder(), state, question) for question in asked], False
+            else:
+                rows, calibrated = self._trained(policy, policy.spec.local, state, asked), True
+            for (key, question), row in zip(group.items(), rows, strict=True):
+                answers[key] = raw_answer(question, row, calibrated=calibrated)
+        return answers
+
+    def _trained(
+        self, policy: Policy, local: LocalHead, state: Content, questions: Sequence[Question]
+    ) -> list[list[float]]:
         try:
-            return raw_answer(question, head.probabilities(state, question), calibrated=True)
+            if local.head == _INJECTION_READER:
+                return self._reader(policy, local).answer_all(state, questions)
+            head = self._head(policy, local)
+            return [list(head.probabilities(state, question)) for question in questions]
         except (KeyError, TypeError, AttributeError) as error:
             lacks = f"lacks {error}" if isinstance(error, KeyError) else "has another shape"
             raise UsageError(
                 f"The state for policy {policy.name} {lacks}; give the fields listed in its README.md."
             ) from error
+
+    def _reader(self, policy: Policy, local: LocalHead) -> "InjectionReader":
+        from s1a.decisions.local.injection_reader import shared_reader
+
+        return shared_reader(policy.file(local.weights))
 
     def _head(self, policy: Policy, local: LocalHead) -> "Head":
         from s1a.decisions.local.head import load_weights
@@ -61,7 +83,8 @@ class LocalModel(Backend):
         with self._loading:
             if policy.name not in self._heads:
                 if local.head not in _HEADS:
-                    raise UsageError(f"Policy {policy.name}: set `local.head` to one of {', '.join(_HEADS)}.")
+                    kinds = ", ".join([*_HEADS, _INJECTION_READER])
+                    raise UsageError(f"Policy {policy.name}: set `local.head` to one of {kinds}.")
                 module, name = _HEADS[local.head]
                 build = getattr(import_module(module), name)
                 self._heads[policy.name] = build(load_weights(policy.file(local.weights)), _encoder())
