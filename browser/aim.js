@@ -5,6 +5,7 @@ import { attribute, boxOf, innermost, intersection, isInside, parentOf, tidy, vi
 import { forgetLabels, labelsOf, nameOf } from "./names.js";
 import { controlNumbered, frameNumbered } from "./observe.js";
 import { controlRole, isNativeField } from "./roles.js";
+import { shownText } from "./visibility.js";
 
 /** Nothing was done. `kind` says which error Python raises, and the reason follows the control's name. */
 export class Refusal {
@@ -39,7 +40,7 @@ const topmostAt = (x, y) => innermost((root) => root.elementFromPoint(x, y));
 
 function coveredBy(element) {
   const id = attribute(element, "id");
-  const text = tidy(attribute(element, "aria-label") || element.innerText || "", 60);
+  const text = tidy(attribute(element, "aria-label") || shownText(element), 60);
   const tag = `<${element.localName}${id ? ` id="${tidy(id, 40)}"` : ""}>`;
   return new Refusal("stale", `is covered by ${tag}${text ? ` "${text}"` : ""}`);
 }
@@ -73,10 +74,41 @@ function search(element, surfaces) {
   return { cover };
 }
 
-const centre = (element) => element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+const centre = (element) =>
+  element.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
+
+const surfacesOf = (element) => [element, ...(isNativeField(element) ? labelsOf(element) : [])];
+
+/** `missed` says what got in the way of the click, which then reached nothing. */
+export const click = { surfaces: null, missed: null, isSwallowed: false };
+
+export function expectClick(element) {
+  Object.assign(click, { surfaces: element && surfacesOf(element), missed: null, isSwallowed: false });
+}
+
+/** The pointer's arrival can itself bring up a cover, after the check and before the press. */
+export function guardClicks() {
+  const guard = (event) => {
+    if (!event.isTrusted) return;
+    if (event.type === "pointerdown") {
+      const { surfaces } = click;
+      const hit = surfaces && topmostAt(event.clientX, event.clientY);
+      click.surfaces = null;
+      click.isSwallowed = Boolean(hit) && !surfaces.some((surface) => receives(surface, surfaces[0], hit));
+      if (click.isSwallowed) click.missed = coveredBy(hit).reason;
+    }
+    if (!click.isSwallowed) return;
+    event.stopImmediatePropagation();
+    if (event.type !== "pointerdown") event.preventDefault();
+    if (event.type === "click") click.isSwallowed = false;
+  };
+  for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
+    addEventListener(type, guard, true);
+  }
+}
 
 export function pointOn(element) {
-  const surfaces = [element, ...(isNativeField(element) ? labelsOf(element) : [])];
+  const surfaces = surfacesOf(element);
   let found = search(element, surfaces);
   if (found.point) return { ...found.point, scrolled: false };
   for (const surface of surfaces) {
@@ -85,7 +117,8 @@ export function pointOn(element) {
     if (found.point) return { ...found.point, scrolled: true };
   }
   if (found.cover && !isInside(element, found.cover)) throw coveredBy(found.cover);
-  if (found.cover && getComputedStyle(found.cover, "::after").content !== "none") throw coveredBy(found.cover);
+  if (found.cover && getComputedStyle(found.cover, "::after").content !== "none")
+    throw coveredBy(found.cover);
   throw new Refusal("stale", "is hidden or takes no clicks now");
 }
 
@@ -106,7 +139,8 @@ export function throughFrame(number, inner) {
   if (topmostAt(point.x, point.y) === frame) return { ...point, scrolled: inner.scrolled };
   centre(frame);
   point = place();
-  if (point.y < 0 || point.y >= innerHeight) scrollBy({ top: point.y - innerHeight / 2, behavior: "instant" });
+  if (point.y < 0 || point.y >= innerHeight)
+    scrollBy({ top: point.y - innerHeight / 2, behavior: "instant" });
   point = place();
   const hit = topmostAt(point.x, point.y);
   if (hit === frame) return { ...point, scrolled: true };

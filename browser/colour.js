@@ -33,7 +33,8 @@ export function canvasColour() {
     document.querySelector("meta[name=color-scheme]")?.content ??
     getComputedStyle(document.documentElement).colorScheme;
   const isDark =
-    scheme.includes("dark") && (!scheme.includes("light") || matchMedia("(prefers-color-scheme:dark)").matches);
+    scheme.includes("dark") &&
+    (!scheme.includes("light") || matchMedia("(prefers-color-scheme:dark)").matches);
   return isDark ? [18, 18, 18] : [255, 255, 255];
 }
 

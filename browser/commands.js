@@ -1,6 +1,6 @@
 // What Python may ask of a document. All of it runs in an isolated world, out of the page's reach.
 
-import { pointOn, Refusal, throughFrame, verified } from "./aim.js";
+import { click, expectClick, guardClicks, pointOn, Refusal, throughFrame, verified } from "./aim.js";
 import {
   choose,
   compareTyped,
@@ -21,7 +21,8 @@ function aim(element) {
 }
 
 function scrollAround(direction, element) {
-  if (element === null || element?.isConnected === false) throw new Refusal("stale", "is no longer on the page");
+  if (element === null || element?.isConnected === false)
+    throw new Refusal("stale", "is no longer on the page");
   arm();
   return scrollPage(direction, element);
 }
@@ -32,7 +33,12 @@ const ACTIONS = {
     arm();
     return document.hasFocus();
   },
-  aim: (target) => aim(verified(target)),
+  aim(target) {
+    const element = verified(target);
+    const point = aim(element);
+    expectClick(element);
+    return point;
+  },
   throughFrame(number, point) {
     const outer = throughFrame(number, point);
     arm();
@@ -48,7 +54,10 @@ const ACTIONS = {
     aim(element);
     setFormatted(element, text);
   },
-  selectForTyping: (number) => selectForTyping(controlNumbered(number)),
+  selectForTyping(number) {
+    if (click.missed) throw new Refusal("stale", click.missed);
+    selectForTyping(controlNumbered(number));
+  },
   compareTyped,
   choose(target, wanted) {
     const element = verified(target);
@@ -61,12 +70,14 @@ const ACTIONS = {
     arm(element);
     return element.type === "file" ? { multiple: element.multiple } : null;
   },
-  scroll: (direction, number) => scrollAround(direction, number === null ? undefined : controlNumbered(number)),
+  scroll: (direction, number) =>
+    scrollAround(direction, number === null ? undefined : controlNumbered(number)),
   scrollAroundFrame: (direction, number) => scrollAround(direction, frameNumbered(number)),
 };
 
 export function installCommands(channel) {
   listenToHooks(channel);
+  guardClicks();
   return {
     controlNumbered,
     frameNumbered,
@@ -75,7 +86,8 @@ export function installCommands(channel) {
     async look(known, firstNumber, settleLimit) {
       if (settleLimit !== null && !(await settle(settleLimit))) return '{"unfinished":true,"loading":true}';
       askHooks();
-      return observe(known, firstNumber);
+      click.surfaces = null;
+      return observe(known, firstNumber, click.missed);
     },
     act(name, ...values) {
       try {

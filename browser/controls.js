@@ -1,8 +1,9 @@
 // A control's description, in the form that goes to Python.
 
-import { attribute, repaired, tidy } from "./dom.js";
+import { attribute, editedText, repaired, tidy } from "./dom.js";
 import { nameOf } from "./names.js";
 import { CHECKABLE_ROLES, FIELD_ROLES, isNativeField } from "./roles.js";
+import { shownText } from "./visibility.js";
 
 const LONGEST_VALUE = 10_000;
 const LONGEST_ADDRESS = 8_000;
@@ -32,7 +33,9 @@ function isPassword(element) {
 export function addressOf(element) {
   if (element.localName !== "a") return null;
   const address =
-    typeof element.href === "string" ? element.href : URL.parse(element.href?.baseVal, document.baseURI)?.href;
+    typeof element.href === "string"
+      ? element.href
+      : URL.parse(element.href?.baseVal, document.baseURI)?.href;
   return address?.slice(0, LONGEST_ADDRESS) || null;
 }
 
@@ -42,11 +45,16 @@ export const isDisabled = (element) =>
 export const optionLabel = (option) => tidy(option.label, 300);
 
 function heldValue(element, role) {
-  if (element instanceof HTMLSelectElement) return Array.from(element.selectedOptions, optionLabel).join(", ");
+  if (element instanceof HTMLSelectElement)
+    return Array.from(element.selectedOptions, optionLabel).join(", ");
   if (element.type === "file") return Array.from(element.files ?? [], (file) => file.name).join(", ");
   if (!FIELD_ROLES.has(role) || isPassword(element)) return undefined;
   if (isNativeField(element)) return element.value;
-  return attribute(element, "aria-valuetext") ?? attribute(element, "aria-valuenow") ?? element.innerText?.trim();
+  return (
+    attribute(element, "aria-valuetext") ??
+    attribute(element, "aria-valuenow") ??
+    (element.isContentEditable ? editedText(element) : tidy(shownText(element)))
+  );
 }
 
 function flag(element, name) {
@@ -82,7 +90,13 @@ function stateOf(element, role) {
 }
 
 export const describe = (element, role) =>
-  JSON.stringify([numberOf(element), role, nameOf(element, role), addressOf(element), stateOf(element, role)]);
+  JSON.stringify([
+    numberOf(element),
+    role,
+    nameOf(element, role),
+    addressOf(element),
+    stateOf(element, role),
+  ]);
 
 /** Whether the description can change with no mutation inside the element. */
 export const changesSilently = (element, role) =>

@@ -14,6 +14,9 @@ const assignedSlot = getter(Element.prototype, "assignedSlot");
 const openRoot = getter(Element.prototype, "shadowRoot");
 
 export const shadowOf = (element) => openRoot(element) ?? closedRoots.get(element);
+const innerText = getter(HTMLElement.prototype, "innerText");
+/** What an editable element holds, with its line breaks. */
+export const editedText = (element) => (element instanceof HTMLElement ? innerText(element).trim() : "");
 export const attribute = (element, name) => Element.prototype.getAttribute.call(element, name);
 export const boxOf = (element) => Element.prototype.getBoundingClientRect.call(element);
 
@@ -64,7 +67,8 @@ export function boxOfNode(node) {
 
 export const viewport = () => ({ left: 0, top: 0, right: innerWidth, bottom: innerHeight });
 
-export const overlaps = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+export const overlaps = (a, b) =>
+  a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 
 export const intersection = (a, b) => ({
   left: Math.max(a.left, b.left),

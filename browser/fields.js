@@ -2,7 +2,7 @@
 
 import { Refusal } from "./aim.js";
 import { optionLabel } from "./controls.js";
-import { innermost, isInside, tidy } from "./dom.js";
+import { editedText, innermost, isInside, tidy } from "./dom.js";
 
 const TYPED = new Set(["email", "number", "password", "search", "tel", "text", "textarea", "url"]);
 // These take no keystrokes that mean the same in every locale.
@@ -75,7 +75,7 @@ export function compareTyped(text) {
   const field = typingInto;
   typingInto = null;
   if (!field?.isConnected) return "same";
-  const held = field.isContentEditable ? field.innerText : field.value;
+  const held = field.isContentEditable ? editedText(field) : field.value;
   const bare = (value) => value.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
   if (field.type === "password" ? held === text : bare(held) === bare(text)) return "same";
   return held.trim() ? "different" : "empty";
@@ -100,7 +100,8 @@ export function optionsToChoose(element, wanted) {
   if (!(element instanceof HTMLSelectElement)) {
     throw new Refusal("usage", "is not a native list; click it, then click the option");
   }
-  if (!element.multiple && wanted.length !== 1) throw new Refusal("usage", "takes one option; give exactly one");
+  if (!element.multiple && wanted.length !== 1)
+    throw new Refusal("usage", "takes one option; give exactly one");
   const options = Array.from(element.options).filter((option) => !option.hidden);
   return wanted.map((one) => optionFor(options, one));
 }

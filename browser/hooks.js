@@ -11,8 +11,9 @@ export function installHooks(channel) {
   const { apply, defineProperty, getOwnPropertyDescriptor } = Reflect;
   const { addEventListener: listen, dispatchEvent: dispatch } = EventTarget.prototype;
   const { appendChild, removeChild } = Node.prototype;
-  const { Event, Element, WeakRef, Proxy, queueMicrotask } = window;
-  const tell = (target, what) => apply(dispatch, target, [new Event(`${channel}-${what}`, { composed: true })]);
+  const { Event, Element, WeakRef: Weak, queueMicrotask } = window;
+  const tell = (target, what) =>
+    apply(dispatch, target, [new Event(`${channel}-${what}`, { composed: true })]);
   const hear = (what, listener) => apply(listen, window, [`${channel}-${what}`, listener]);
   const wrap = (original, call) => new Proxy(original, { apply: call });
 
@@ -83,10 +84,11 @@ export function installHooks(channel) {
 
   let queued = [];
   const enqueue = (node) => {
-    if (queued.length < MOST_QUEUED) queued[queued.length] = new WeakRef(node);
+    if (queued.length < MOST_QUEUED) queued[queued.length] = new Weak(node);
   };
   const noteListener = (target) => {
-    if (target instanceof Element && target.localName !== "a" && target.localName !== "button") enqueue(target);
+    if (target instanceof Element && target.localName !== "a" && target.localName !== "button")
+      enqueue(target);
   };
 
   EventTarget.prototype.addEventListener = wrap(listen, (original, self, values) => {

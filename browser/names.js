@@ -2,6 +2,7 @@
 
 import { attribute, childrenOf, parentOf, tidy } from "./dom.js";
 import { FIELD_ROLES, isNativeField } from "./roles.js";
+import { shownText } from "./visibility.js";
 
 const LONGEST_NAME = 300;
 const LONGEST_NEARBY = 80;
@@ -83,7 +84,7 @@ const hint = (element) =>
   (element.firstElementChild && attribute(element.firstElementChild, "title")) ||
   "";
 
-const drawnText = (element, role) => (FIELD_ROLES.has(role) ? "" : (element.innerText ?? ""));
+const drawnText = (element, role) => (FIELD_ROLES.has(role) ? "" : shownText(element));
 
 /** The short text beside a control: after a tick box, before anything else. */
 function nearbyText(element, role) {
@@ -95,7 +96,7 @@ function nearbyText(element, role) {
       let node = at[side];
       for (let step = 0; node && step < 3; step++, node = node[side]) {
         if (node instanceof Element && (node.control || node.matches(OTHER_CONTROLS))) break;
-        const text = tidy(spoken(node, element));
+        const text = tidy(shownText(node));
         if (text.length > LONGEST_NEARBY) break;
         if (text) return text;
       }

@@ -23,7 +23,7 @@ export const frameNumbered = (number) =>
   sent.rows.find((row) => row.frame && numberOf(row.frame) === number)?.frame ?? null;
 
 /** `known` is the version that Python holds, and no new control gets a number below `firstNumber`. */
-export function observe(known, firstNumber) {
+export function observe(known, firstNumber, missed) {
   numbering.next = Math.max(numbering.next, firstNumber);
   forgetLabels();
   let root = null;
@@ -43,8 +43,9 @@ export function observe(known, firstNumber) {
     url: location.href,
     title: tidy(document.title, 1000),
     status: performance.getEntriesByType("navigation")[0]?.responseStatus || null,
-    loading: document.readyState === "loading",
+
     trimmed: sent.isTrimmed,
+    missed,
     inView: root ? findInView(root, sent.rows) : [],
   });
   return `{"patch":${patch},${facts.slice(1)}`;

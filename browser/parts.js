@@ -11,8 +11,32 @@ const DEEPEST = 600;
 // Up to this many elements, reading everything again costs less than working out what changed.
 const SMALL_PAGE = 150;
 const LONGEST_CLICKABLE_TEXT = 300;
-const UNREAD = new Set(["head", "script", "style", "noscript", "template", "datalist", "title", "desc", "defs"]);
-const OPAQUE = new Set(["input", "select", "textarea", "iframe", "frame", "video", "audio", "img", "embed"]);
+const UNREAD = new Set([
+  "head",
+  "script",
+  "style",
+  "noscript",
+  "template",
+  "datalist",
+  "title",
+  "desc",
+  "defs",
+]);
+const OPAQUE = new Set([
+  "input",
+  "select",
+  "textarea",
+  "iframe",
+  "frame",
+  "video",
+  "audio",
+  "img",
+  "embed",
+  "canvas",
+  "meter",
+  "object",
+  "progress",
+]);
 const WATCHED = { subtree: true, childList: true, attributes: true, characterData: true };
 
 export const listeningElements = new WeakSet();
@@ -43,7 +67,8 @@ function noteMutations(records) {
     if (type === "attributes") markRestyled(target);
     else markStale(target);
     for (const node of addedNodes) if (parts.has(node)) markRestyled(node);
-    if (target instanceof HTMLStyleElement || target.parentNode instanceof HTMLStyleElement) index.styling = "";
+    if (target instanceof HTMLStyleElement || target.parentNode instanceof HTMLStyleElement)
+      index.styling = "";
     // Slotted text has no part of its own to lead to its slot.
     const host = target instanceof Element ? target : target.parentNode;
     if (host instanceof Element && shadowOf(host)) markRestyled(host);
@@ -132,7 +157,8 @@ function isClickable(part, setting, outer) {
 }
 
 function visibleChildren(element, style, display) {
-  if (OPAQUE.has(element.localName) || (display !== "inline" && style.contentVisibility === "hidden")) return [];
+  if (OPAQUE.has(element.localName) || (display !== "inline" && style.contentVisibility === "hidden"))
+    return [];
   const children = childrenOf(element);
   if (!(element instanceof HTMLDetailsElement) || element.open) return children;
   return children.filter((child) => child.localName === "summary").slice(0, 1);
@@ -254,7 +280,12 @@ export function refreshIndex(budget) {
   if (current !== index.styling || isSmall) index.restyledAt = ++index.clock;
   else if (index.root && !index.isUnfinished) sweep(index.root);
   const setting = { ...pageSetting(), region: "", level: 0, depth: 0, restyledAt: index.restyledAt };
-  Object.assign(index, { styling: current, stopAt: performance.now() + budget, elements: 0, isUnfinished: true });
+  Object.assign(index, {
+    styling: current,
+    stopAt: performance.now() + budget,
+    elements: 0,
+    isUnfinished: true,
+  });
   index.root = read(page, setting);
   index.isUnfinished = false;
   return index.root;

@@ -35,7 +35,14 @@ class RowWriter {
       const shown = JSON.stringify(text.slice(0, MOST_CHARACTERS).toWellFormed());
       const described = controls.map((part) => part.control).join();
       const json = `[${shown},${level},"${this.owner.region}",[${described}]]`;
-      this.items.push({ json, length: Math.min(text.length, MOST_CHARACTERS), controls, first, last, floats });
+      this.items.push({
+        json,
+        length: Math.min(text.length, MOST_CHARACTERS),
+        controls,
+        first,
+        last,
+        floats,
+      });
     }
     this.begin();
   }
@@ -60,7 +67,9 @@ class RowWriter {
     }
     const joins =
       isJoined ||
-      ((part.control || part.display === "table-row") && part.textLength <= LONGEST_JOINED && !part.hasStructure);
+      ((part.control || part.display === "table-row") &&
+        part.textLength <= LONGEST_JOINED &&
+        !part.hasStructure);
     for (const piece of part.pieces) {
       if (piece.element) {
         this.addPart(piece, joins);

@@ -6,7 +6,9 @@ import { innermost, parentOf } from "./dom.js";
 const PAGE_SHARE = 0.85;
 
 function canScroll(element, isSideways) {
-  const room = isSideways ? element.scrollWidth - element.clientWidth : element.scrollHeight - element.clientHeight;
+  const room = isSideways
+    ? element.scrollWidth - element.clientWidth
+    : element.scrollHeight - element.clientHeight;
   if (room < 2) return false;
   if (element === document.scrollingElement) return true;
   const overflow = (styled) => getComputedStyle(styled)[isSideways ? "overflowX" : "overflowY"];
@@ -44,7 +46,14 @@ export function scrollPage(direction, element) {
   const { scrollLeft, scrollTop, scrollHeight } = scroller;
   const width = Math.min(scroller.clientWidth, innerWidth) * PAGE_SHARE;
   const height = Math.min(scroller.clientHeight, innerHeight) * PAGE_SHARE;
-  const distance = { up: -height, down: height, top: -scrollHeight, bottom: scrollHeight, left: -width, right: width };
+  const distance = {
+    up: -height,
+    down: height,
+    top: -scrollHeight,
+    bottom: scrollHeight,
+    left: -width,
+    right: width,
+  };
   scroller.scrollBy({ [isSideways ? "left" : "top"]: distance[direction], behavior: "instant" });
   return scroller.scrollLeft !== scrollLeft || scroller.scrollTop !== scrollTop;
 }

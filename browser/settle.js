@@ -6,11 +6,13 @@ import { listeningElements, markRestyled } from "./parts.js";
 // A tab in the background, or a frame out of view, draws no frames.
 const LONGEST_FRAME_MS = 100;
 const LONGEST_MOTION_MS = 1000;
-const MOVES = /^(opacity|visibility|transform|translate|scale|clip|left|right|top|bottom|margin|grid)|eight$|^(maxW|w)idth$/;
+const MOVES =
+  /^(opacity|visibility|transform|translate|scale|clip|left|right|top|bottom|margin|grid)|eight$|^(maxW|w)idth$/;
 
 const state = { channel: "", hasTimers: false, wake: null, target: null, earlier: new WeakSet() };
 const courier = new Comment();
-const tellHooks = (what) => dispatchEvent(new FocusEvent(`${state.channel}-${what}`, { relatedTarget: courier }));
+const tellHooks = (what) =>
+  dispatchEvent(new FocusEvent(`${state.channel}-${what}`, { relatedTarget: courier }));
 
 function onListens(event) {
   const [element] = event.composedPath();
@@ -92,7 +94,10 @@ const isLoading = () => document.readyState === "loading";
 /** Returns false when the document is still being parsed after `limit` ms. */
 export async function settle(limit) {
   if (isLoading()) {
-    await until((done) => document.addEventListener("DOMContentLoaded", done, { once: true }), 1000);
+    await until(
+      (done) => document.addEventListener("DOMContentLoaded", done, { once: true }),
+      Math.min(limit || 1000, 1000),
+    );
     if (isLoading()) return false;
   }
   const stopAt = performance.now() + limit;

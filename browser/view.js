@@ -49,7 +49,10 @@ export function findInView(root, rows) {
   const visit = (block, outer) => {
     const view = block.clips ? intersection(outer, boxOf(block.element)) : outer;
     for (const item of candidates(block, view)) {
-      const area = item.element && item.floats && getComputedStyle(item.element).position === "fixed" ? viewport() : view;
+      const area =
+        item.element && item.floats && getComputedStyle(item.element).position === "fixed"
+          ? viewport()
+          : view;
       const isInView = overlaps(extentOf(item), area);
       if (item.element) {
         if (isInView || item.floats) visit(item, area);
@@ -57,7 +60,8 @@ export function findInView(root, rows) {
         const shown = item.controls.filter((part) =>
           part.display === "none" ? isInView : overlaps(boxOf(part.element), view),
         );
-        if (isInView || shown.length) found.push([item.position, ...shown.map((part) => numberOf(part.element))]);
+        if (isInView || shown.length)
+          found.push([item.position, ...shown.map((part) => numberOf(part.element))]);
       }
     }
   };

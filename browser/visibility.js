@@ -4,13 +4,14 @@
 // (`reach`, and `positionedReach` for absolutely positioned content), the opacity and the colour behind.
 
 import { backdropOf, blendsIn, canvasColour } from "./colour.js";
-import { boxOf, boxOfNode, intersection, viewport } from "./dom.js";
+import { boxOf, boxOfNode, childrenOf, intersection, parentOf, viewport } from "./dom.js";
 
 const FAINTEST_OPACITY = 0.05;
 const SMALLEST_FONT_PX = 4;
 const SMALLEST_SIDE_PX = 2;
 const FAR_ASIDE_PX = 3000;
 const LONGEST_FADE_MS = 5000;
+const MOST_NODES_FOR_TEXT = 100;
 const ENDLESS = Number.POSITIVE_INFINITY;
 const NOWHERE = { left: 0, top: 0, right: 0, bottom: 0 };
 
@@ -24,7 +25,9 @@ function hasRoom(box, reach) {
 }
 
 export function pageSetting() {
-  const roots = [document.documentElement, document.body].filter(Boolean).map((root) => getComputedStyle(root));
+  const roots = [document.documentElement, document.body]
+    .filter(Boolean)
+    .map((root) => getComputedStyle(root));
   const reach = { left: -scrollX, top: -scrollY, right: ENDLESS, bottom: ENDLESS };
   if (roots.some((style) => style.direction === "rtl" || style.writingMode === "vertical-rl")) {
     reach.left = -ENDLESS;
@@ -75,8 +78,10 @@ function reachInside(element, style, outer) {
   const box = boxOf(element);
   const reach = { ...outer };
   const { overflowX, overflowY } = style;
-  if (isCut(overflowX)) Object.assign(reach, intersection(reach, { ...reach, left: box.left, right: box.right }));
-  if (isCut(overflowY)) Object.assign(reach, intersection(reach, { ...reach, top: box.top, bottom: box.bottom }));
+  if (isCut(overflowX))
+    Object.assign(reach, intersection(reach, { ...reach, left: box.left, right: box.right }));
+  if (isCut(overflowY))
+    Object.assign(reach, intersection(reach, { ...reach, top: box.top, bottom: box.bottom }));
   const scrolls = (overflow) => overflow === "auto" || overflow === "scroll";
   if (!scrolls(overflowX) && !scrolls(overflowY)) return reach;
   if (!hasRoom(box, outer)) return NOWHERE;
@@ -98,7 +103,9 @@ function reachOf(element, position, outer) {
   }
   const reach = position === "absolute" ? outer.positionedReach : outer.reach;
   const isFarAside =
-    !outer.inScroller && Math.abs(boxOf(element).left + scrollX) > innerWidth + FAR_ASIDE_PX && position !== "sticky";
+    !outer.inScroller &&
+    Math.abs(boxOf(element).left + scrollX) > innerWidth + FAR_ASIDE_PX &&
+    position !== "sticky";
   return isFarAside ? NOWHERE : reach;
 }
 
@@ -157,6 +164,34 @@ export function isWithinReach(node, setting) {
     box.width > 0 &&
     Math.min(box.bottom, bottom) - Math.max(box.top, above) > SMALLEST_SIDE_PX
   );
+}
+
+function settingOf(element) {
+  if (!element) return pageSetting();
+  const style = getComputedStyle(element);
+  return settingInside(element, style, style.display, settingOf(parentOf(element)));
+}
+
+/** The start of what a person reads in a node, for the few places that need it outside the index. */
+export function shownText(start) {
+  let text = "";
+  let visited = 0;
+  const add = (node, parent, outer) => {
+    if (visited++ > MOST_NODES_FOR_TEXT) return;
+    if (node instanceof Text) {
+      if (!/\S/.test(node.data)) text += " ";
+      else if (isLegible(parent, getComputedStyle(parent), outer) && isWithinReach(node, outer))
+        text += node.data;
+    } else if (node instanceof Element) {
+      const style = getComputedStyle(node);
+      if (style.display === "none" || (style.display !== "contents" && !node.checkVisibility())) return;
+      const setting = settingInside(node, style, style.display, outer);
+      for (const child of childrenOf(node)) add(child, node, setting);
+      if (style.display !== "inline") text += " ";
+    }
+  };
+  if (/\S/.test(start.textContent)) add(start, parentOf(start), settingOf(parentOf(start)));
+  return text;
 }
 
 /** Changes whenever the verdict on an element that was hidden, or that clips others, may have changed. */

@@ -37,6 +37,8 @@ async def navigate(tab: TabDriver, url: str) -> None:
         tab.activity.failure = failure
         if failure == "net::ERR_ABORTED":
             tab.activity.end_navigation()
+            if tab.activity.refusal:
+                raise NavigationError(tab.activity.refusal)
         elif failure not in _NOT_FAILURES:
             await tab.activity.until(lambda: not tab.activity.navigating_to, _HISTORY_SECONDS)
             raise unreachable(url, failure)
@@ -61,6 +63,8 @@ async def click(tab: TabDriver, target: Target) -> None:
         await main.call("nextFrame")
         await main.call("nextFrame")
         point = await _aim(tab, target)
+    tab.reader.clicked = target
+    target.document.facts["missed"] = None
     place = {"x": point["x"], "y": point["y"]}
     button = {**place, "button": "left", "clickCount": 1}
     await asyncio.gather(

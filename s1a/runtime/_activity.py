@@ -31,6 +31,8 @@ class Activity:
         self.failed_url: str | None = None
         """The address that the browser's error page stands in for."""
         self.failure = ""
+        self.refusal: str | None = None
+        """Why `allow_origins` stopped this action's navigation."""
         self.status: int | None = None
         self.commits = 0
         self.events = 0
@@ -64,6 +66,7 @@ class Activity:
         self._awaited.clear()
         self._begun.clear()
         self._is_acting = True
+        self.failure, self.refusal = "", None
 
     def end_action(self) -> None:
         self._awaited.clear()

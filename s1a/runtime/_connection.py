@@ -5,15 +5,25 @@ import contextlib
 import json
 import os
 import sys
+import urllib.request
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, cast
 
-from playwright.async_api import Browser, BrowserContext, Page, Playwright, StorageState, async_playwright
+from playwright.async_api import (
+    Browser,
+    BrowserContext,
+    Page,
+    Playwright,
+    ProxySettings,
+    StorageState,
+    async_playwright,
+)
 from playwright.async_api import Error as PlaywrightError
 
 from s1a.errors import SetupError, UsageError, one_line
+from s1a.runtime._allowlist import AllowList
 from s1a.runtime._failures import reason
 from s1a.runtime.chromium import find_chromium, is_root
 from s1a.runtime.urls import origin
@@ -58,7 +68,8 @@ class Source:
 class Connection:
     context: BrowserContext
 
-    def __init__(self, source: Source, timeout: float) -> None:
+    def __init__(self, source: Source, timeout: float, allowed: AllowList | None) -> None:
+        self.allowed = allowed
         self.source = source
         self.owns_context = False
         self._milliseconds = max(timeout, _LEAST_START_SECONDS) * 1000
@@ -82,7 +93,9 @@ class Connection:
             self.context = browser.contexts[0]
             return
         try:
-            self.context = await browser.new_context(storage_state=state, no_viewport=source.headed or None)
+            self.context = await browser.new_context(
+                storage_state=state, no_viewport=source.headed or None, proxy=self._dead_end()
+            )
         except PlaywrightError as error:
             if state is None:
                 raise
@@ -99,6 +112,17 @@ class Connection:
             # Whatever is already gone fails to close, and the rest must be closed all the same.
             with contextlib.suppress(Exception):
                 await asyncio.wait_for(self._closers.pop()(), _CLOSING_SECONDS)
+
+    def _dead_end(self) -> ProxySettings | None:
+        """Speculative loads pass no filter, so all but the allowed hosts get a proxy that is not there.
+
+        That would take the place of a real proxy, which an attached browser may have without our knowing.
+        """
+        if not (self.allowed and self.source.launches) or {"all", "http", "https"} & set(
+            urllib.request.getproxies()
+        ):
+            return None
+        return {"server": "http://127.0.0.1:0", "bypass": ",".join(self.allowed.hosts)}
 
     async def _launch(self, playwright: Playwright, executable: Path) -> Browser:
         has_display = (

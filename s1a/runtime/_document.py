@@ -27,10 +27,8 @@ class FrameSlot:
 
 
 class Document:
-    def __init__(self, session: CDPSession, scripts: Scripts, context: dict[str, Any], origin: str) -> None:
+    def __init__(self, session: CDPSession, scripts: Scripts, context: dict[str, Any]) -> None:
         self.session = session
-        self.origin = origin
-        """As the browser reported it for the page's own world."""
         self.frame_id: str = context["auxData"]["frameId"]
         self.unique_id: str = context["uniqueId"]
         self.prefix: str | None = None

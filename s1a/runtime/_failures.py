@@ -33,7 +33,7 @@ class DialogOpenedError(BrowserError):
     """A dialog stopped the page, and with it the call that was under way."""
 
     def __init__(self) -> None:
-        super().__init__("A dialog is waiting for an answer; call handle_dialog first.")
+        super().__init__("A dialog is waiting for an answer; observe it, then call handle_dialog.")
 
 
 class TabClosedError(BrowserClosedError):
@@ -55,6 +55,15 @@ def reason(error: BaseException) -> str:
     """The first line of a Playwright error, without the name of the call."""
     first = (str(error).splitlines() or [type(error).__name__])[0]
     return one_line(re.sub(r"^\w+\.\w+: (Protocol error \(.*?\): )?", "", first), 200).rstrip(".")
+
+
+def means_closed(error: BaseException) -> bool:
+    return bool(
+        re.match(
+            r"Target (page, context or browser has been closed|crashed)|(Browser|Connection) .*closed|Page crashed",
+            reason(error),
+        )
+    )
 
 
 def unreachable(url: str, code: str) -> NavigationError:

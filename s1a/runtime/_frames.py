@@ -11,6 +11,7 @@ from s1a.runtime._activity import Activity
 from s1a.runtime._document import Document
 from s1a.runtime._failures import DocumentGoneError
 from s1a.runtime._scripts import Scripts
+from s1a.runtime.urls import origin
 
 _UNIQUE_ID = "executionContextUniqueId"
 
@@ -23,6 +24,8 @@ class Frames:
         self._scripts = scripts
         self._activity = activity
         self._documents: dict[str, Document] = {}
+        self._origins: dict[str, tuple[str, str]] = {}
+        """For each frame, the id and the origin of the page's own world."""
         self._remote: dict[Frame, tuple[str, CDPSession]] = {}
         """Frames that run in a process of their own, and so need a session of their own."""
 
@@ -42,6 +45,9 @@ class Frames:
 
     def is_current(self, document: Document) -> bool:
         return self._documents.get(document.frame_id) is document
+
+    def origin_of(self, document: Document) -> str:
+        return origin(self._origins.get(document.frame_id, ("", ""))[1])
 
     async def main(self) -> Document:
         frame_id = self._activity.main_frame
@@ -92,6 +98,7 @@ class Frames:
         self._drop(session)
 
     def _drop(self, session: CDPSession, unique_id: str | None = None) -> None:
+        self._origins = {frame_id: own for frame_id, own in self._origins.items() if own[0] != unique_id}
         self._documents = {
             frame_id: document
             for frame_id, document in self._documents.items()
@@ -99,16 +106,13 @@ class Frames:
         }
 
     async def _prepare(self, session: CDPSession) -> None:
-        origins: dict[str, str] = {}
-
         def on_context(event: dict[str, Any]) -> None:
             context = event["context"]
             frame_id = context.get("auxData", {}).get("frameId", "")
             if context.get("auxData", {}).get("isDefault"):
-                origins[frame_id] = context["origin"]
+                self._origins[frame_id] = (context["uniqueId"], context["origin"])
             elif context["name"] == self._scripts.world:
-                origin = origins.pop(frame_id, "")
-                self._documents[frame_id] = Document(session, self._scripts, context, origin)
+                self._documents[frame_id] = Document(session, self._scripts, context)
 
         session.on("Runtime.executionContextCreated", on_context)
         session.on("Runtime.executionContextDestroyed", lambda event: self._drop(session, event[_UNIQUE_ID]))

@@ -58,6 +58,7 @@ class Reader:
         self._numbering = numbering
         self._last = Observation("", "")
         self._documents: dict[str, Document] = {}
+        self.clicked: Target | None = None
         self.touched: set[Document] = set()
         """The child documents that the current action was done in."""
 
@@ -94,6 +95,16 @@ class Reader:
             notices=tuple(dict.fromkeys(reading.notices)),
         )
         return self._last
+
+    def end_action(self) -> None:
+        self.touched.clear()
+        self.clicked = None
+
+    def check_click(self) -> None:
+        if self.clicked and (missed := self.clicked.document.facts["missed"]):
+            raise StaleControlError(
+                f"The {self.clicked} {one_line(missed)}; nothing was done, so look again."
+            )
 
     def target(self, ref: str) -> Target:
         if not (match := isinstance(ref, str) and _REF.fullmatch(ref)):

@@ -1,7 +1,6 @@
 """One tab: waits on it without ever hanging, and settles it after an action."""
 
 import asyncio
-import contextlib
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
@@ -26,6 +25,7 @@ _HUNG_AFTER_SECONDS = 3.5
 _TIMER_SECONDS = 1.5
 _REQUEST_SECONDS = 2.5
 _PARSING_SECONDS = 10.0
+_NEXT_DOCUMENT_SECONDS = 0.02
 _MOST_ROUNDS = 6
 _RUNNING: set[asyncio.Future[Any]] = set()
 
@@ -47,6 +47,8 @@ class TabDriver:
         self.frames = Frames(page, scripts, self.activity)
         self.reader = Reader(self.frames, numbering)
         self.dialog: NativeDialog | None = None
+        self.asking_tab: TabDriver | None = None
+        """Another tab that opened a dialog. Tabs can share a process, and then it stops this one too."""
         self.has_crashed = False
         self._attaching: asyncio.Future[None] | None = None
 
@@ -71,7 +73,7 @@ class TabDriver:
             raise BrowserClosedError("The tab crashed; open a new tab, or start a new runtime.")
         if self.page.is_closed():
             raise TabClosedError
-        if self.dialog:
+        if self._is_behind_dialog():
             raise DialogOpenedError
 
     async def guarded(self, work: Callable[[], Awaitable[T]]) -> T:
@@ -97,9 +99,8 @@ class TabDriver:
         while True:
             # While a navigation is pending, the browser holds back every call to the old document.
             await self.activity.until(lambda: self.activity.navigating_to is None)
-            with contextlib.suppress(DocumentGoneError):
-                if seen := await self.reader.read(None):
-                    return seen
+            if seen := await self._read(None):
+                return seen
 
     async def settle(self, seconds: float) -> Observation:
         """Looks until nothing that the action began is still under way, or `seconds` are nearly over."""
@@ -118,11 +119,9 @@ class TabDriver:
                 requests_end_at = min(give_up_at, now + _REQUEST_SECONDS)
             events = activity.events
             was_waiting = activity.has_requests
-            try:
-                timer_seconds = min(_TIMER_SECONDS, max(0.0, min(give_up_at, requests_end_at + 1) - now))
-                seen = await self.reader.read(timer_seconds)
-            except DocumentGoneError:
-                continue
+            seen = await self._read(
+                max(0.0, min(_TIMER_SECONDS, give_up_at - now, requests_end_at + 1 - now))
+            )
             if seen is None or activity.navigating_to or commits != activity.commits:
                 continue
             rounds += 1
@@ -143,7 +142,18 @@ class TabDriver:
         return replace(seen, dialog=Dialog(kind, one_line(self.dialog.message, 2000)), notices=())
 
     def _is_stopped(self) -> bool:
-        return self.has_crashed or self.dialog is not None or self.page.is_closed()
+        return self.has_crashed or self._is_behind_dialog() or self.page.is_closed()
+
+    def _is_behind_dialog(self) -> bool:
+        return bool(self.dialog or (self.asking_tab and self.asking_tab.dialog))
+
+    async def _read(self, timer_seconds: float | None) -> Observation | None:
+        commits = self.activity.commits
+        try:
+            return await self.reader.read(timer_seconds)
+        except DocumentGoneError:
+            await self.activity.until(lambda: self.activity.commits != commits, _NEXT_DOCUMENT_SECONDS)
+            return None
 
     async def _once_attached(self, work: Callable[[], Awaitable[T]]) -> T:
         self._attaching = self._attaching or in_background(self._attach())

@@ -14,6 +14,7 @@ from s1a.errors import UsageError, one_line
 from s1a.runtime import _downloads
 from s1a.runtime._connection import Connection
 from s1a.runtime._failures import DialogOpenedError, TabClosedError, unreachable
+from s1a.runtime._firewall import Firewall
 from s1a.runtime._notices import Notices
 from s1a.runtime._reader import Numbering
 from s1a.runtime._scripts import Scripts
@@ -30,8 +31,10 @@ _DOWNLOAD_SECONDS = 2.5
 class Window:
     active: TabDriver
 
-    def __init__(self, connection: Connection, notices: Notices) -> None:
-        self.notices = notices
+    def __init__(self, connection: Connection) -> None:
+        allowed = connection.allowed
+        self.notices = Notices()
+        self._firewall = Firewall(allowed, connection, self._on_refusal) if allowed else None
         self.context = connection.context
         self._connection = connection
         self._scripts = Scripts()
@@ -44,6 +47,8 @@ class Window:
         self._listeners: list[tuple[Any, str, Callable[..., object]]] = []
 
     async def open(self) -> None:
+        if self._firewall:
+            await self._firewall.open()
         self._connection.on_close(self._release)
         adopted = self._connection.source.page
         if adopted is None:
@@ -52,6 +57,8 @@ class Window:
         if self._connection.owns_context:
             self._listen(self.context, "page", self._driver)
         self.active = self._driver(adopted or await self.new_page())
+        if self._firewall:
+            await self._firewall.cover(self.active.page)
         with contextlib.suppress(DialogOpenedError):
             await self.active.guarded(self.active.frames.main)
 
@@ -69,6 +76,8 @@ class Window:
         return pages[index]
 
     async def activate(self, page: Page) -> None:
+        if self._firewall:
+            await self._firewall.cover(page)
         if page is not self.active.page:
             self._earlier = [
                 tab for tab in self._earlier if tab.page in self._drivers and tab is not self.active
@@ -102,7 +111,7 @@ class Window:
         ]
 
     async def step(self, action: Action | None, seconds: float | None) -> Observation:
-        """Acts once, then looks. With `seconds`, it settles first and follows a tab that the action opened."""
+        """Acts once, then looks. With `seconds`, it first settles and follows a tab that was opened."""
         if self.active.page.is_closed() and action is None:
             await self._fall_back()
         tab = self.active
@@ -113,16 +122,16 @@ class Window:
         commits = tab.activity.commits
         if action:
             tab.activity.begin_action()
-            tab.activity.failure = ""
         try:
             if action:
                 with contextlib.suppress(DialogOpenedError, TabClosedError):
                     await tab.guarded(lambda: action(tab))
             seen = await self._outcome(stop_at if seconds else None)
+            tab.reader.check_click()
         finally:
             for driver in {tab, self.active}:
                 driver.activity.end_action()
-                driver.reader.touched.clear()
+                driver.reader.end_action()
         activity = self.active.activity
         if seen.url.startswith("chrome-error:"):
             url = activity.failed_url or await self._address()
@@ -148,6 +157,11 @@ class Window:
                 if not await self._follow_popup():
                     return seen
             except DialogOpenedError:
+                asking, self.active.asking_tab = self.active.asking_tab, None
+                if asking and asking.dialog:
+                    self._popups = [page for page in self._popups if page is not asking.page]
+                    await self.activate(asking.page)
+                    self.notices.add("Another tab opened a dialog, so that tab is now active.")
                 return self.active.behind_dialog()
             except TabClosedError:
                 if not await self._follow_popup():
@@ -221,11 +235,26 @@ class Window:
 
     def _on_dialog(self, dialog: NativeDialog) -> None:
         if dialog.page is None:
+            self.notices.add(f'A new tab was refused a dialog while opening: "{one_line(dialog.message)}"')
             in_background(dialog.dismiss())
         elif self._connection.owns_context or dialog.page in self._drivers:
-            self._driver(dialog.page).on_dialog(dialog)
+            tab = self._driver(dialog.page)
+            tab.on_dialog(dialog)
+            if tab.dialog and tab is not self.active:
+                self.active.asking_tab = tab
+                self.active.activity.notify()
+
+    def _on_refusal(self, message: str, document_frame: str | None) -> None:
+        self.notices.add(message)
+        for tab in self._drivers.values():
+            if document_frame == tab.activity.main_frame:
+                tab.activity.refusal = message
+            elif document_frame:
+                tab.activity.expects_tab = False
+                tab.activity.notify()
 
     def _on_close(self, tab: TabDriver) -> None:
+        tab.dialog = None
         self._drivers.pop(tab.page, None)
         self._opened.discard(tab.page)
         self._listeners = [entry for entry in self._listeners if entry[0] is not tab.page]

@@ -15,13 +15,13 @@ from playwright.async_api import Page
 
 from s1a.errors import BrowserClosedError, BrowserError, NavigationError, S1aError, UsageError, one_line
 from s1a.runtime import _actions
+from s1a.runtime._allowlist import AllowList
 from s1a.runtime._connection import Connection, Source
-from s1a.runtime._failures import DialogOpenedError, PageHungError, reason
-from s1a.runtime._notices import Notices
+from s1a.runtime._failures import DialogOpenedError, PageHungError, means_closed, reason
 from s1a.runtime._tab import TabDriver, in_background
 from s1a.runtime._window import Action, Window
 from s1a.runtime.observation import Observation, Tab
-from s1a.runtime.urls import normalise_url, origin
+from s1a.runtime.urls import normalise_url
 
 __all__ = ["BrowserRuntime"]
 
@@ -53,7 +53,8 @@ class BrowserRuntime:
         if not isinstance(timeout, int | float) or not 0 < timeout < math.inf:
             raise UsageError(f"A timeout of {one_line(timeout, 40)} cannot be met; give seconds above 0.")
         source = Source(page, cdp_url, ws_endpoint, headed, storage_state, executable_path)
-        self._connection = Connection(source, timeout)
+        self._allowed = None if allow_origins is None else AllowList(allow_origins)
+        self._connection = Connection(source, timeout, self._allowed)
         self._timeout = timeout
         self._lock = asyncio.Lock()
         self._starting: asyncio.Future[Window] | None = None
@@ -186,6 +187,8 @@ class BrowserRuntime:
             try:
                 return await tab.guarded(lambda: tab.page.evaluate(expression, arg))
             except PlaywrightError as error:
+                if means_closed(error):
+                    raise
                 raise BrowserError(f"The script failed ({reason(error)}); correct it.") from None
 
     async def screenshot(self, path: _FilePath | None = None, *, full_page: bool = False) -> bytes:
@@ -210,10 +213,14 @@ class BrowserRuntime:
     async def origin_of(self, ref: str) -> str:
         """The origin of the frame that holds a control, as the browser knows it; `null` if it has none."""
         async with self._turn() as window:
-            return origin(window.active.reader.target(ref).document.origin)
+            tab = window.active
+            return tab.frames.origin_of(tab.reader.target(ref).document)
 
     def _permitted(self, url: str) -> str:
-        return normalise_url(str(url))
+        address = normalise_url(str(url))
+        if self._allowed and address != "about:blank" and not self._allowed.allows(address):
+            raise NavigationError(self._allowed.refusal(address))
+        return address
 
     async def _navigate(self, window: Window, address: str) -> Observation:
         return await self._leave(window, lambda tab: _actions.navigate(tab, address))
@@ -247,7 +254,7 @@ class BrowserRuntime:
                 # When its driver dies, Playwright raises a bare Exception.
                 if not isinstance(error, PlaywrightError) and type(error) is not Exception:
                     raise
-                if any(sign in str(error).lower() for sign in ("closed", "crashed")):
+                if means_closed(error):
                     raise BrowserClosedError(_CLOSED) from None
                 raise BrowserError(f"The browser refused ({reason(error)}); look again.") from None
 
@@ -255,7 +262,8 @@ class BrowserRuntime:
         if url := tab.activity.navigating_to:
             await _stop_loading(tab)
             return NavigationError(
-                f"{one_line(url, 120)} did not answer in {self._timeout:g} s; try later, or raise the timeout."
+                f"{one_line(url, 120)} did not answer in {self._timeout:g} s; "
+                "try again later, or raise the timeout."
             )
         await tab.free_if_hung()
         return BrowserError(
@@ -281,7 +289,7 @@ class BrowserRuntime:
     async def _open(self) -> Window:
         try:
             await self._connection.open()
-            window = Window(self._connection, Notices())
+            window = Window(self._connection)
             await window.open()
         except BaseException as error:
             await self._connection.close()

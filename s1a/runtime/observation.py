@@ -79,4 +79,4 @@ class Observation:
 
     def snapshot(self, part: int = 1, *, limit: int = SNAPSHOT_LIMIT) -> str:
         """One part of the page as text with refs, at most `limit` characters, saying how to read the rest."""
-        return render(self, part, limit)
+        return str(render(self, part, limit))
