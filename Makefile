@@ -1,0 +1,28 @@
+PYTHON ?= python3
+BIN := .venv/bin
+BIOME := @biomejs/biome@2.6.11
+
+.PHONY: setup demo test lint lock
+
+setup:
+	@$(PYTHON) scripts/build_venv.py
+	@$(BIN)/s1a doctor --fix
+
+demo: setup
+	@echo
+	@$(BIN)/s1a demo
+
+test: setup
+	$(BIN)/pytest -q -n 2 --dist loadfile
+
+lint:
+	@$(PYTHON) scripts/build_venv.py
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npx --yes $(BIOME) ci
+
+lock:
+	$(BIN)/uv pip compile pyproject.toml --extra games --group dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.lock
