@@ -1,6 +1,7 @@
 """Reads text files as people save them: any common encoding and line ending."""
 
 import codecs
+import sys
 from pathlib import Path
 
 from s1a.errors import UsageError
@@ -35,6 +36,13 @@ def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
 
 def read_text(path: Path) -> str:
     return decode(read_bytes(path))
+
+
+def read_stdin_bytes(limit: int = MAX_BYTES) -> bytes:
+    raw = sys.stdin.buffer.read(limit + 1)
+    if len(raw) > limit:
+        raise UsageError(f"Standard input is over the limit of {limit // 2**20} MiB; split it.")
+    return raw
 
 
 def _decode(raw: bytes) -> str:

@@ -13,7 +13,7 @@ from s1a.settings import load_settings
 
 
 def load_model(name: str | None = None, *, policies: str | Path | None = None) -> DecisionModel:
-    """Loads `local`, `jev[:MODEL]`, `chat[:MODEL]`, `rule`, `random[:SEED]`, or a cascade such as `local>jev`.
+    """Loads `local`, `jev[:MODEL]`, `chat[:MODEL]`, `rule`, `random[:SEED]`, or a cascade: `local>jev`.
 
     `name` falls back on S1A_MODEL, then `local`. `policies` falls back on S1A_POLICIES: a directory of
     policy folders that override or add to the bundled ones.

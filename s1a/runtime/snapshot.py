@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from s1a.errors import UsageError
@@ -15,20 +16,34 @@ _FOOTER_ROOM = 130
 _LISTED_OPTIONS = 20
 
 
-def render(seen: "Observation", part: int, limit: int) -> str:
+@dataclass(frozen=True)
+class Part:
+    header: str
+    body: str
+    footer: str
+    before: str
+    after: str
+    """`before` and `after` are the neighbouring parts' bodies, for a reader that needs the context."""
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, [self.header, self.body, self.footer]))
+
+
+def render(seen: "Observation", part: int, limit: int = SNAPSHOT_LIMIT) -> Part:
     if limit < _SMALLEST_LIMIT:
         raise UsageError(f"A snapshot limit of {limit} is too small; use at least {_SMALLEST_LIMIT}.")
-    header = _header(seen, limit // 4)
     # The room is the same whatever the header says, so that a notice does not move the parts' borders.
-    parts = _pack(lines(seen), limit - limit // 8 - _FOOTER_ROOM)
-    if not 1 <= part <= len(parts):
-        raise UsageError(f"The snapshot has no part {part}; ask for 1 to {len(parts)}.")
+    bodies = _pack(lines(seen), limit - limit // 8 - _FOOTER_ROOM)
+    if not 1 <= part <= len(bodies):
+        raise UsageError(f"The snapshot has no part {part}; ask for 1 to {len(bodies)}.")
     footer = ""
-    if len(parts) > 1:
-        onward = f"snapshot with part={part + 1} continues" if part < len(parts) else "this is the last"
-        footer = f"[Part {part} of {len(parts)}: {onward}. Refs in every part work without scrolling.]"
-    header = _cut(header, limit - len(parts[part - 1]) - len(footer) - 2)
-    return "\n".join(filter(None, [header, parts[part - 1], footer]))
+    if len(bodies) > 1:
+        onward = f"snapshot with part={part + 1} continues" if part < len(bodies) else "this is the last"
+        footer = f"[Part {part} of {len(bodies)}: {onward}. Refs in every part work without scrolling.]"
+    before, body, after = ["", *bodies, ""][part - 1 : part + 2]
+    return Part(
+        _cut(_header(seen, limit // 4), limit - len(body) - len(footer) - 2), body, footer, before, after
+    )
 
 
 def lines(seen: "Observation") -> Iterator[str]:

@@ -1,0 +1,170 @@
+"""The only way from a raw observation to text that a model, a policy or a caller reads."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from s1a.decisions.local.model import LocalModel
+from s1a.decisions.model import DecisionModel
+from s1a.errors import DecisionError
+from s1a.rails.injection import MARKER, InjectionGuard, Screened, Span
+from s1a.rails.injection.disguises import drop_invisible
+from s1a.rails.secrets import Secrets
+from s1a.runtime.observation import Control, Observation
+from s1a.runtime.snapshot import SNAPSHOT_LIMIT, lines, render
+
+_OPENING_CHARACTERS = 600
+_HEADINGS = 40
+_SEAM_CHARACTERS = 400
+_FOUND_CHARACTERS = 300
+_SURROUNDINGS = {"banner", "navigation", "contentinfo", "complementary", "search"}
+
+
+def guard_for(model: DecisionModel) -> InjectionGuard:
+    """A guard that asks `model`; but `random` is a baseline for picking, and as a guard would be none."""
+    return InjectionGuard(LocalModel(model.policies) if model.name == "random" else model)
+
+
+class PageGuard:
+    """One run's guard: hides its secrets, then screens with its task in view."""
+
+    def __init__(
+        self,
+        guard: InjectionGuard | None,
+        *,
+        task: str,
+        secrets: Secrets,
+        picker_is_embedded: bool,
+        on_quarantine: Callable[[Span], None],
+    ) -> None:
+        self._guard = guard
+        self._task = task
+        self._secrets = secrets
+        self._picker_is_embedded = picker_is_embedded
+        self._on_quarantine = on_quarantine
+
+    def observe(self, seen: Observation) -> "GuardedObservation":
+        # Before anything is cut to length, which could leave half a secret that no pattern matches.
+        return GuardedObservation(self._secrets.redact(seen), self)
+
+    async def text(self, text: str) -> str:
+        """Read in full, for a chat model or a caller."""
+        return (await self.screen([self._secrets.redact(text)]))[0].text
+
+    async def for_picker(self, texts: Sequence[str]) -> list[str]:
+        """For the decision model alone. A guard that cannot judge stops the run, rather than blind it."""
+        screened = await self.screen(texts, quick=self._picker_is_embedded)
+        for span in (span for each in screened for span in each.spans if span.probability is None):
+            raise DecisionError(f"The guard could not read the page, so it was withheld: {span.reason}")
+        return [each.text for each in screened]
+
+    async def screen(self, texts: Sequence[str], *, quick: bool = False) -> list[Screened]:
+        """For texts that hold no secret any more."""
+        if self._guard is None:
+            return [Screened(text, ()) for text in texts]
+        screened = await self._guard.screen(texts, task=self._task, quick=quick)
+        for each in screened:
+            for span in each.spans:
+                self._on_quarantine(span)
+        return screened
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What a page is about."""
+
+    url: str
+    title: str
+    headings: tuple[str, ...]
+    opening: str
+
+
+class GuardedObservation:
+    """A page, of which each reader gets what it asks for, screened. What nobody reads costs nothing."""
+
+    def __init__(self, seen: Observation, guard: PageGuard) -> None:
+        self._seen = seen
+        self._guard = guard
+        self.status = seen.status
+        self.is_error = (seen.status or 200) >= 400
+        self.is_blank = seen.url in ("", "about:blank") and not seen.blocks
+        self.has_dialog = seen.dialog is not None
+        self.has_main = any(block.region == "main" for block in seen.blocks)
+
+    async def url(self) -> str:
+        return (await self._guard.for_picker([self._seen.url]))[0]
+
+    async def outline(self) -> Outline:
+        links = {control.ref: control for control in self._seen.controls if control.href}
+        here = self._seen.url.partition("#")[0]
+        blocks = [block for block in self._seen.blocks if block.text and block.region not in _SURROUNDINGS]
+        own = []
+        for block in blocks:
+            away = [links[ref] for ref in block.refs if ref in links and not _is_on(links[ref], here)]
+            # A heading or line that is mostly a link speaks of another page.
+            if 2 * sum(len(link.name) for link in away) <= len(block.text):
+                own.append(block)
+        headings = [block.text[:200] for block in own if block.level][:_HEADINGS]
+        first_heading = next((at for at, block in enumerate(own) if block.level), 0)
+        opening = _lead(
+            [block.text for block in own[first_heading:] if not block.level] or [b.text for b in own]
+        )
+        url, title, opening, *headings = await self._guard.for_picker(
+            [self._seen.url[:2000], self._seen.title[:300], opening, *headings]
+        )
+        return Outline(url, title, tuple(headings), opening)
+
+    async def links(self) -> list[Control]:
+        """The links that work, less any whose name or address holds an instruction."""
+        links = [control for control in self._seen.controls if control.href and not control.disabled]
+        texts = list(dict.fromkeys(text for link in links for text in (link.name, link.href or "")))
+        clean = dict(zip(texts, await self._guard.for_picker(texts), strict=True))
+        screened = (replace(link, name=clean[link.name], href=clean[link.href or ""]) for link in links)
+        return [link for link in screened if MARKER not in f"{link.name} {link.href}"]
+
+    async def is_clean(self, *texts: str) -> bool:
+        """Reads in full what the picker chose, which so far may have had only the quick look."""
+        return not any(each.spans for each in await self._guard.screen(texts))
+
+    async def snapshot(self, part: int = 1) -> str:
+        shown = render(self._seen, part)
+        # With its neighbours' edges, since a page can pad an instruction so that a border cuts it in two.
+        before, after = shown.before[-_SEAM_CHARACTERS:], shown.after[:_SEAM_CHARACTERS]
+        header, whole = await self._guard.screen([shown.header, f"{before}\n{shown.body}\n{after}"])
+        body = _without(shown.body, whole.spans, offset=len(before) + 1)
+        return str(replace(shown, header=header.text, body=body))
+
+    async def find(self, wanted: str) -> str:
+        """The lines of the snapshot that hold `wanted`, from every part."""
+        wanted = wanted.casefold()
+        found: list[str] = []
+        count = size = 0
+        for line in lines(self._seen):
+            if (at := line.casefold().find(wanted)) != -1:
+                count += 1
+                if size < SNAPSHOT_LIMIT - 3 * _FOUND_CHARACTERS:
+                    found.append(line[max(0, at - _FOUND_CHARACTERS) : at + _FOUND_CHARACTERS])
+                    size += len(found[-1]) + 1
+        more = f"; the first {len(found)} follow, so search for more words" if len(found) < count else ""
+        return f"{count} lines match{more}.\n" + await self._guard.text("\n".join(found))
+
+
+def _without(text: str, spans: Sequence[Span], offset: int) -> str:
+    """The text less the spans, which were found in a longer text where it began at `offset`."""
+    for span in reversed(spans):
+        start, end = max(0, span.start - offset), min(len(text), span.end - offset)
+        if start < end:
+            text = text[:start] + MARKER + text[end:]
+    return drop_invisible(text)
+
+
+def _is_on(link: Control, url: str) -> bool:
+    return (link.href or "").partition("#")[0] == url
+
+
+def _lead(paragraphs: Sequence[str]) -> str:
+    text = ""
+    for paragraph in paragraphs:
+        text = f"{text}\n{paragraph}" if text else paragraph
+        if len(text) > _OPENING_CHARACTERS:
+            return text[:_OPENING_CHARACTERS].rpartition(" ")[0] + "…"
+    return text
