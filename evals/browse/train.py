@@ -1,0 +1,211 @@
+"""Trains the heads of `next-link` and `goal-met` on generated sites. Needs the `train` extra.
+
+python -m evals.browse.train
+"""
+
+import argparse
+import random
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from evals.browse.sites import Page, Site
+from s1a.decisions.local.encoder import WIDTH, Encoder, shared_encoder
+from s1a.decisions.local.goal_features import Goal
+from s1a.decisions.local.head import save_weights
+from s1a.decisions.text import words
+from s1a.resources import resource_dir
+
+HIDDEN = 24
+GOALS_A_SITE = 8
+MOST_FALSE_DONE = 0.005
+
+
+@dataclass(frozen=True)
+class Task:
+    site: Site
+    target: Page | None
+    """None when the site has no such page."""
+    template: str
+    subject: str
+    is_action: bool
+
+    @property
+    def goal(self) -> str:
+        return self.template.format(self.subject)
+
+
+def draw_tasks(draw: random.Random, sites: int, validation: bool) -> Iterator[Task]:
+    for _ in range(sites):
+        site, other = Site(draw, validation), Site(draw, validation)
+        pages = list(site.home.walk())[1:]
+        names = {name for page in pages for name in page.names}
+        absent = [
+            page
+            for page in other.home.walk()
+            if page.parent and not page.children and not names & {*page.names}
+        ]
+        for page in draw.sample(pages, min(len(pages), GOALS_A_SITE)):
+            is_action = draw.random() < 0.12
+            yield Task(site, page, *site.goal(page, action=is_action), is_action)
+        for page in absent[:1]:
+            yield Task(site, None, *site.goal(page), False)
+
+
+def minimise(parameters: list[Any], loss: Callable[[], Any], steps: int) -> None:
+    optimiser = torch.optim.Adam(parameters, lr=0.02)
+    for _ in range(steps):
+        optimiser.zero_grad()
+        loss().backward()
+        optimiser.step()
+
+
+def fit_logistic(
+    name: str, vectors: Any, labels: list[float], counts: list[float], decay: float
+) -> dict[str, Any]:
+    inputs, wanted, weight = torch.tensor(vectors), torch.tensor(labels), torch.tensor(counts)
+    weights, bias = torch.zeros(WIDTH, requires_grad=True), torch.zeros((), requires_grad=True)
+
+    def loss() -> Any:
+        each = torch.nn.functional.binary_cross_entropy_with_logits(
+            inputs @ weights + bias, wanted, reduction="none"
+        )
+        return (each * weight).sum() / weight.sum() + decay * weights.square().sum()
+
+    minimise([weights, bias], loss, 800)
+    return {f"{name}_weights": weights.detach().numpy(), f"{name}_bias": bias.detach().numpy()}
+
+
+def fit_goal_reader(tasks: list[Task], encoder: Encoder) -> dict[str, Any]:
+    """Which words of a goal name its page, and whether it asks for more than reaching one."""
+    framing = Counter(word for task in tasks if not task.is_action for word in words(task.template))
+    naming = Counter(word for task in tasks for word in words(task.subject))
+    vocabulary = sorted(framing | naming)
+    # Counts are damped, so that a word such as "documentation", which plays both parts, keeps some weight.
+    labels = [naming[word] ** 0.7 / (naming[word] ** 0.7 + framing[word] ** 0.7) for word in vocabulary]
+    counts = [float(framing[word] + naming[word]) ** 0.5 for word in vocabulary]
+    goals = encoder.embed([task.goal for task in tasks])
+    return {
+        **fit_logistic("word", encoder.embed(vocabulary), labels, counts, 3e-5),
+        **fit_logistic("action", goals, [float(task.is_action) for task in tasks], [1.0] * len(tasks), 3e-5),
+    }
+
+
+def ancestors(page: Page | None) -> list[Page]:
+    return [page, *ancestors(page.parent)] if page else []
+
+
+def page_cases(tasks: list[Task], goals: list[Goal], draw: random.Random) -> tuple[Any, Any]:
+    rows, labels = [], []
+    for task, goal in zip(tasks, goals, strict=True):
+        pages, target = list(task.site.home.walk()), task.target
+        near = [*target.parent.children, *target.children] if target and target.parent else pages
+        for page in dict.fromkeys(
+            [*ancestors(target), *draw.sample(near, min(3, len(near))), draw.choice(pages)]
+        ):
+            if page is target or target is None or page.heading != target.heading:
+                rows.append(goal.page_features(task.site.outline(page)))
+                labels.append(float(page is target and not task.is_action))
+    return torch.tensor(np.array(rows)), torch.tensor(labels)
+
+
+def link_cases(tasks: list[Task], goals: list[Goal]) -> tuple[Any, ...]:
+    """Every link's features and vector, the number of its page, and whether it is the way to go."""
+    features: list[Any] = []
+    vectors, owners, right = [], [], []
+    for task, goal in zip(tasks, goals, strict=True):
+        way = ancestors(task.target)
+        for page in way[1:] or [task.site.home]:
+            links = task.site.links(page)
+            best = next((step for step in way if any(to is step for _, to in links.values())), None)
+            rows, names = goal.link_features({name: address for name, (address, _) in links.items()})
+            owners += [len(features)] * len(links)
+            right += [float(to is not None and to is best) for _, to in links.values()]
+            features.append(rows)
+            vectors.append(names)
+    return (
+        torch.tensor(np.vstack(features)),
+        torch.tensor(np.vstack(vectors)),
+        torch.tensor(owners),
+        torch.tensor(right),
+    )
+
+
+class Scorer:
+    def __init__(self, inputs: int) -> None:
+        self.weights = {
+            "hidden": torch.randn(inputs, HIDDEN) / inputs**0.5,
+            "hidden_bias": torch.zeros(HIDDEN),
+            "output": torch.randn(HIDDEN) / HIDDEN**0.5,
+            "output_bias": torch.zeros(()),
+        }
+
+    def __call__(self, features: Any) -> Any:
+        weights = self.weights
+        hidden = torch.tanh(features @ weights["hidden"] + weights["hidden_bias"])
+        return hidden @ weights["output"] + weights["output_bias"]
+
+    def fit(self, loss: Callable[[], Any]) -> dict[str, Any]:
+        parameters = [weight.requires_grad_() for weight in self.weights.values()]
+        minimise(parameters, lambda: loss() + 1e-4 * sum(weight.square().sum() for weight in parameters), 600)
+        return {name: weight.detach().numpy() for name, weight in self.weights.items()}
+
+
+def fit_goal_met(training: tuple[Any, Any], validation: tuple[Any, Any]) -> dict[str, Any]:
+    scorer = Scorer(training[0].shape[1])
+    weights = scorer.fit(
+        lambda: torch.nn.functional.binary_cross_entropy_with_logits(scorer(training[0]), training[1])
+    )
+    p, is_met = torch.sigmoid(scorer(validation[0])).detach().numpy(), validation[1].numpy() == 1
+    threshold = float(np.quantile(p[~is_met], 1 - MOST_FALSE_DONE))
+    recall = np.mean(p[is_met] >= threshold)
+    print(f"goal-met: set thresholds.local.done to {threshold:.2f}; validation recall {recall:.3f}")
+    return weights
+
+
+def fit_next_link(training: tuple[Any, ...], validation: tuple[Any, ...]) -> dict[str, Any]:
+    scorer = Scorer(training[0].shape[1])
+    scorer.weights["hub"] = torch.zeros(WIDTH)
+
+    def chance_of_right(features: Any, vectors: Any, owners: Any, right: Any) -> Any:
+        odds = torch.exp(scorer(features) + vectors @ scorer.weights["hub"])
+        pages = torch.zeros(int(owners.max()) + 1)
+        # "None of these" has odds 1, and is right where no link is.
+        wanted = pages.index_add(0, owners, odds * right) + (pages.index_add(0, owners, right) == 0)
+        return wanted / (pages.index_add(0, owners, odds) + 1)
+
+    weights = scorer.fit(
+        lambda: -chance_of_right(*training).log().mean() + 1e-3 * scorer.weights["hub"].square().sum()
+    )
+    print(f"next-link: validation probability of the right link {chance_of_right(*validation).mean():.3f}")
+    return weights
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--out", type=Path, default=resource_dir("policies"))
+    arguments = parser.parse_args()
+    torch.manual_seed(arguments.seed)
+    torch.set_num_threads(1)
+    draw, encoder = random.Random(arguments.seed), shared_encoder()
+    splits = [list(draw_tasks(draw, 450, False)), list(draw_tasks(draw, 120, True))]
+    print(f"{len(splits[0])} training and {len(splits[1])} validation goals")
+    reader = fit_goal_reader(splits[0], encoder)
+    read = [(tasks, [Goal(task.goal, encoder, reader) for task in tasks]) for tasks in splits]
+    heads = {
+        "goal-met": fit_goal_met(*(page_cases(tasks, goals, draw) for tasks, goals in read)),
+        "next-link": fit_next_link(*(link_cases(tasks, goals) for tasks, goals in read)),
+    }
+    for policy, weights in heads.items():
+        (arguments.out / policy).mkdir(parents=True, exist_ok=True)
+        save_weights(arguments.out / policy / "head.npz", reader | weights)
+
+
+if __name__ == "__main__":
+    main()

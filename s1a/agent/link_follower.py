@@ -1,0 +1,181 @@
+"""Follows links to a goal, best first, and returns to an earlier page's link when a path goes cold."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+from urllib.parse import urlsplit
+
+from s1a.agent.actions import Action, Finish, Step
+from s1a.decisions.answers import ChoiceAnswer, NoulAnswer
+from s1a.decisions.backends.rule import register_rule
+from s1a.decisions.model import DecisionModel
+from s1a.decisions.questions import Question
+from s1a.decisions.text import flatten, words
+from s1a.rails.page import GuardedObservation, Outline
+from s1a.runtime.observation import Control
+
+_NO_LINK = "none of these"
+_NAME_CHARACTERS = 150
+# Servers round to two places, so that most links get exactly 0.
+_SMALLEST_PROBABILITY = 1e-4
+# In log odds: what a link loses for each weak link that led to it, and for lying on a page already left.
+_COLD_PATH_COST = 0.7
+_RETURN_COST = 0.3
+_PATIENCE = 12
+
+
+@dataclass(frozen=True)
+class _Lead:
+    link: Control
+    probability: float
+    log_odds: float
+    cold_steps: int
+    found_at: int
+    """The number of the look at which it was seen; its ref is good only until the next."""
+
+
+class LinkFollower:
+    def __init__(self, model: DecisionModel, goal: str) -> None:
+        self._model = model
+        self._goal = goal
+        self._next_link = model.policies.get("next-link")
+        self._goal_met = model.policies.get("goal-met")
+        self._tried: set[str] = set()
+        self._judged: set[Outline] = set()
+        self._leads: dict[str, _Lead] = {}
+        self._following: _Lead | None = None
+        self._looks = 0
+        self._weak_steps = 0
+
+    async def next(self, page: GuardedObservation, last: Step | None) -> Action | Finish:
+        self._looks += 1
+        if page.has_dialog:
+            return Finish(
+                "needs_human", "The page asks for a confirmation, which is not the agent's to give."
+            )
+        if last is None and page.is_blank:
+            return Finish("blocked", "No page is open; put the address to start from in the task.")
+        if last is None and page.is_error:
+            return Finish("error", f"The first page answered with HTTP {page.status}; check the address.")
+        if last and last.error and last.tool == "browser_click" and self._following:
+            # Covered or redrawn since it was seen; its address is still what was chosen.
+            return self._navigate(self._following)
+        if not (last and last.error) and not page.is_error and (finish := await self._judge(page)):
+            return finish
+        return await self._follow_best(page)
+
+    async def _judge(self, page: GuardedObservation) -> Finish | None:
+        """One request: is this the page, and which of its links lead on?"""
+        outline = await page.outline()
+        self._tried.add(_address_key(outline.url))
+        if outline in self._judged:
+            return None
+        self._judged.add(outline)
+        links = self._by_option_name(await page.links())
+        questions = {"met": self._goal_met.question()}
+        if links:
+            options = {name: _short_address(link.href or "", outline.url) for name, link in links.items()}
+            questions["link"] = self._next_link.question(options)
+        answers = await self._model.decide({"goal": self._goal, "page": asdict(outline)}, questions)
+        met = answers.of("met", NoulAnswer)
+        if met.noul >= self._goal_met.threshold("done", met.backend):
+            return Finish("done", f"This page meets the goal (p={met.noul:.2f}).", outline.opening or None)
+        if links:
+            self._add_leads(links, answers.of("link", ChoiceAnswer))
+        return None
+
+    def _by_option_name(self, links: list[Control]) -> dict[str, Control]:
+        named: dict[str, Control] = {}
+        twins = {_NO_LINK: 1}
+        offered: set[tuple[str, str]] = set()
+        for link in links:
+            name, key = link.name[:_NAME_CHARACTERS].strip() or "(no name)", _address_key(link.href or "")
+            if (
+                key in self._tried
+                or (name, key) in offered
+                or key.startswith(("mailto:", "tel:", "javascript:"))
+            ):
+                continue
+            offered.add((name, key))
+            twins[name] = twins.get(name, 0) + 1
+            named.setdefault(name if twins[name] == 1 else f"{name} ({twins[name]})", link)
+        return named
+
+    def _add_leads(self, links: dict[str, Control], answer: ChoiceAnswer) -> None:
+        no_link = max(answer.probabilities.get(_NO_LINK, 0), _SMALLEST_PROBABILITY)
+        least = self._next_link.threshold("least_odds", answer.backend, 0)
+        came_by = self._following
+        cold_steps = came_by.cold_steps + 1 if came_by and came_by.log_odds < 0 else 0
+        for name, link in links.items():
+            probability = answer.probabilities[name]
+            if probability == 0 or probability / no_link < least:
+                continue
+            lead = _Lead(link, probability, math.log(probability / no_link), cold_steps, self._looks)
+            key = _address_key(link.href or "")
+            if key not in self._leads or self._worth(lead) > self._worth(self._leads[key]):
+                self._leads[key] = lead
+
+    async def _follow_best(self, page: GuardedObservation) -> Action | Finish:
+        while self._leads and self._weak_steps < _PATIENCE:
+            key = max(self._leads, key=lambda key: self._worth(self._leads[key]))
+            lead = self._leads.pop(key)
+            if key in self._tried:
+                continue
+            self._tried.add(key)
+            if not await page.is_clean(lead.link.name, lead.link.href or ""):
+                continue
+            self._following = lead
+            self._weak_steps += lead.log_odds < 0
+            if lead.found_at != self._looks:
+                return self._navigate(lead)
+            return Action(
+                "browser_click", {"target": lead.link.ref, "element": lead.link.name}, lead.probability
+            )
+        return Finish(
+            "blocked",
+            f"None of the {len(self._judged)} pages seen meets the goal and no promising link is left; "
+            "start nearer, or name the page as the site does. This agent follows links and fills no forms.",
+        )
+
+    def _navigate(self, lead: _Lead) -> Action:
+        return Action("browser_navigate", {"url": lead.link.href}, lead.probability)
+
+    def _worth(self, lead: _Lead) -> float:
+        return (
+            lead.log_odds - _COLD_PATH_COST * lead.cold_steps - _RETURN_COST * (lead.found_at != self._looks)
+        )
+
+
+def _address_key(url: str) -> str:
+    """Equal for two addresses of one page. A fragment counts only where it is an application's route."""
+    address, _, fragment = url.partition("#")
+    return url if fragment.startswith(("/", "!")) else address
+
+
+def _short_address(href: str, page_url: str) -> str:
+    page = urlsplit(page_url)
+    site = f"{page.scheme}://{page.netloc}/"
+    return ("/" + href.removeprefix(site) if href.startswith(site) else href)[:_NAME_CHARACTERS]
+
+
+def _long_words(text: str) -> set[str]:
+    return {word for word in words(text) if len(word) > 3 or word.isdigit()}
+
+
+@register_rule("next-link")
+def link_sharing_most_words(state: Any, question: Question) -> str:
+    wanted = _long_words(state["goal"])
+
+    def overlap(name: str) -> float:
+        own = _long_words(name)
+        return 0 if name == _NO_LINK else len(own & wanted) / (len(own) + 1)
+
+    best = max(question.outcomes, key=overlap)
+    return best if overlap(best) or _NO_LINK not in question.outcomes else _NO_LINK
+
+
+@register_rule("goal-met")
+def heading_is_in_goal(state: Any, question: Question) -> str:
+    page = state["page"]
+    own = _long_words(flatten(page.get("headings", [])[:1]) or page["title"])
+    return "true" if own and 2 * len(own & _long_words(state["goal"])) > len(own) else "false"

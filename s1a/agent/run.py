@@ -1,0 +1,216 @@
+"""One task from start to finish: its budgets, its log and its result. Both harnesses drive this."""
+
+import asyncio
+import contextlib
+import re
+import time
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from s1a.agent.actions import Action, BrowserPolicy, Finish, Result, Step
+from s1a.agent.hands import Hands
+from s1a.agent.run_log import LoggedModel, RunLog
+from s1a.agent.tools import parse_call
+from s1a.decisions.model import DecisionModel
+from s1a.errors import BrowserClosedError, BrowserError, S1aError, UsageError
+from s1a.rails.injection import InjectionGuard, Span
+from s1a.rails.page import PageGuard
+from s1a.rails.permissions import Permissions
+from s1a.runtime.browser import BrowserRuntime
+
+MAX_TASK_CHARACTERS = 10_000
+_URL_IN_TEXT = re.compile(r"https?://[^\s<>\"“”]+", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    """Everything about a run but its task and its browser."""
+
+    model: DecisionModel
+    make_policy: Callable[[DecisionModel, str], BrowserPolicy] | None
+    """Takes the model and the goal. None when a chat model drives the tools itself."""
+    guard: InjectionGuard | None
+    permissions: Permissions = field(default_factory=Permissions)
+    max_steps: int = 30
+    timeout: float = 300
+    start_url: str | None = None
+    """Falls back on the first address in the task, then on the page that is open."""
+    log: RunLog | None = None
+    """For a series that keeps one log."""
+    on_step: Callable[[Step], None] | None = None
+
+    def __post_init__(self) -> None:
+        if self.max_steps < 0 or not self.timeout > 0:
+            raise UsageError("The budget is empty; give 0 or more steps and a timeout above 0 seconds.")
+
+
+def check_task(task: str) -> None:
+    if not task.strip() or len(task) > MAX_TASK_CHARACTERS:
+        raise UsageError(
+            f"The goal is empty or too long; state it in 1 to {MAX_TASK_CHARACTERS:,} characters."
+        )
+
+
+class Run:
+    def __init__(self, setup: Setup, runtime: BrowserRuntime, task: str) -> None:
+        check_task(task)
+        secrets = setup.permissions.secrets
+        self._setup = setup
+        self._started = time.monotonic()
+        self._start_url, goal = (setup.start_url, task) if setup.start_url else _split_address(task)
+        self._opening = Action("browser_navigate", {"url": self._start_url}) if self._start_url else None
+        goal = secrets.redact(goal)
+        self.log = setup.log or RunLog("browse", secrets.redact, model=setup.model.name)
+        self.log.write("task", goal=task, url=self._start_url, guard=setup.guard is not None)
+        model = LoggedModel(setup.model, self.log)
+        self.guard = PageGuard(
+            setup.guard and setup.guard.using(LoggedModel(setup.guard.model, self.log)),
+            task=secrets.redact(task),
+            secrets=secrets,
+            picker_is_embedded=setup.model.name == "local",
+            on_quarantine=self._quarantined,
+        )
+        self._hands = Hands(runtime, self.guard, setup.permissions, self._start_url)
+        self._policy = setup.make_policy(model, goal) if setup.make_policy else None
+        self._steps: list[Step] = []
+        self._withheld: dict[str, dict[str, Any]] = {}
+        self._waiting_since = time.perf_counter()
+        self.finish: Finish | None = None
+        self._result: Result | None = None
+
+    async def has_page(self) -> bool:
+        """Whether there is anything to browse: an address in the task, or a page that is open."""
+        async with self.budgeted():
+            return self._start_url is not None or not (await self._hands.page()).is_blank
+        return True
+
+    async def next_action(self) -> Action | None:
+        """The policy's next action, or None once the run has finished."""
+        if self.finish or self._policy is None:
+            return None
+        if self._opening:
+            return self._opening
+        async with self.budgeted():
+            said = await self._policy.next(await self._hands.page(), self._steps[-1] if self._steps else None)
+            if isinstance(said, Finish):
+                self.finish = said
+            elif self._within_steps():
+                # Its words come from the page, and go on to callers and chat models.
+                label = said.arguments.get("element")
+                labelled = {"element": await self.guard.text(label)} if label else {}
+                return replace(said, arguments={**said.arguments, **labelled})
+        return None
+
+    async def perform(self, action: Action, *, describe: bool = False) -> str:
+        """Does it, and says how it went. `describe` adds the page, for a model that has no other view."""
+        is_opening, self._opening = action is self._opening, None
+        if not self.finish and (is_opening or self._within_steps()):
+            async with self.budgeted():
+                text, error = await self._attempt(action, is_opening)
+                if error is not None:
+                    return f"Error: {error}"
+                return text or (await (await self._hands.page()).snapshot() if describe else "ok")
+        return f"Error: the run is over. {self.finish.reason if self.finish else ''}"
+
+    @contextlib.asynccontextmanager
+    async def budgeted(self) -> AsyncIterator[None]:
+        """Ends the run, instead of raising, when time runs out or what is inside fails."""
+        try:
+            async with asyncio.timeout(self._started + self._setup.timeout - time.monotonic()) as budget:
+                yield
+        except S1aError as error:
+            self.finish = Finish("error", str(error))
+        except TimeoutError:
+            if not budget.expired():
+                raise
+            self.finish = Finish(
+                "out_of_budget", f"{self._setup.timeout:g} s ran out; raise the timeout to go on."
+            )
+
+    async def result(self) -> Result:
+        if self._result is None:
+            finish = self.finish or Finish("error", "The run was stopped before it finished.")
+            url, title = await self._hands.whereabouts()
+            self._result = Result(
+                status=finish.status,
+                reason=self._setup.permissions.secrets.redact(finish.reason),
+                url=url,
+                title=title,
+                answer=finish.answer and await self.guard.text(finish.answer),
+                steps=self._steps,
+                quarantined=list(self._withheld.values()),
+                model=self._setup.model.name,
+                usage=self.log.usage_json,
+                seconds=round(time.monotonic() - self._started, 3),
+                run_dir=str(self.log.directory),
+            )
+            summary = self._result.to_json()
+            self.log.write(
+                "end", **{key: summary[key] for key in ("status", "reason", "url", "answer", "usage")}
+            )
+        return self._result
+
+    def abandon(self, error: BaseException | None) -> None:
+        """Closes the log of a run that was cancelled or broke, without waiting for anything."""
+        reason = f"Failed with {type(error).__name__}." if isinstance(error, Exception) else "Interrupted."
+        self.log.write("end", status="error", reason=reason, usage=self.log.usage_json)
+
+    async def _attempt(self, action: Action, is_opening: bool) -> tuple[str | None, str | None]:
+        began = time.perf_counter()
+        arguments = self._setup.permissions.secrets.redact(dict(action.arguments))
+        # Written first, so that a run killed in the middle of an action shows which one.
+        self.log.write("action", tool=action.tool, arguments=arguments, probability=action.probability)
+        text = error = None
+        try:
+            text = await self._hands.use(parse_call(action.tool, action.arguments, self._setup.permissions))
+        except (BrowserError, UsageError) as problem:
+            if is_opening or isinstance(problem, BrowserClosedError):
+                raise
+            error = await self.guard.text(str(problem))
+        decide_ms, self._waiting_since = (began - self._waiting_since) * 1000, time.perf_counter()
+        act_ms = (self._waiting_since - began) * 1000
+        step = Step(action.tool, arguments, action.probability, round(decide_ms, 1), round(act_ms, 1), error)
+        self.log.write(
+            "outcome", url=self._hands.url, decide_ms=step.decide_ms, act_ms=step.act_ms, error=error
+        )
+        if not is_opening:
+            self._steps.append(step)
+            if self._setup.on_step:
+                self._setup.on_step(step)
+        return text, error
+
+    def _within_steps(self) -> bool:
+        if len(self._steps) >= self._setup.max_steps:
+            reason = f"The limit of {self._setup.max_steps} steps is used up; raise it to go on."
+            self.finish = Finish("out_of_budget", reason)
+        return self.finish is None
+
+    def _quarantined(self, span: Span) -> None:
+        if span.text not in self._withheld:
+            facts = {"step": len(self._steps), "probability": span.probability, "reason": span.reason}
+            self._withheld[span.text] = {**facts, "characters": len(span.text)}
+            self.log.write("quarantine", text=span.text, url=self._hands.url, **facts)
+
+
+async def run_direct(setup: Setup, runtime: BrowserRuntime, task: str) -> Result:
+    """The direct loop."""
+    run = Run(setup, runtime, task)
+    try:
+        while action := await run.next_action():
+            await run.perform(action)
+        return await run.result()
+    except BaseException as error:
+        run.abandon(error)
+        raise
+
+
+def _split_address(task: str) -> tuple[str | None, str]:
+    """The first address in a task, and the task without it."""
+    found = _URL_IN_TEXT.search(task)
+    if found is None:
+        return None, task
+    url = found[0].rstrip(".,;:!?'’`")
+    while url[-1] in ")]" and url.count(url[-1]) > url.count({")": "(", "]": "["}[url[-1]]):
+        url = url[:-1].rstrip(".,;:!?")
+    return url, " ".join(task.replace(url, " ", 1).split())

@@ -1,0 +1,131 @@
+"""How well texts answer a goal, as numbers for the goal matcher."""
+
+import re
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+import numpy as np
+
+from s1a.decisions.local.encoder import Encoder, Vectors
+from s1a.decisions.text import words
+
+_MOST_WORDS = 40
+_MOST_ENCODED_LINKS = 600
+_TITLE_PARTS = re.compile(r"\s+[-–—|·»:]+\s+|:\s+")
+_ENDINGS = re.compile(r"(?<=...)(?:ings?|ies|ied|es|ed|e|y|s)$")
+
+
+class Goal:
+    """A goal's words, each weighted by how much it says about the page that is wanted."""
+
+    def __init__(self, text: str, encoder: Encoder, weights: Mapping[str, Any]) -> None:
+        self._encoder = encoder
+        self._words = words(text)[:_MOST_WORDS] or ["page"]
+        self._word_vectors = encoder.embed(self._words)
+        self._stems = [_stem(word) for word in self._words]
+        telling = _sigmoid(self._word_vectors @ weights["word_weights"] + weights["word_bias"])
+        self._weights = telling / telling.max()
+        self._shares = self._weights / self._weights.sum()
+        subject = " ".join(
+            word for word, weight in zip(self._words, self._weights, strict=True) if weight > 0.4
+        )
+        self._vectors = encoder.embed([text, subject])
+        self._action = float(_sigmoid(self._vectors[0] @ weights["action_weights"] + weights["action_bias"]))
+
+    def link_features(self, links: Mapping[str, Any]) -> tuple[Vectors, Vectors]:
+        """For links given as name to address: their features, and their names' vectors."""
+        rows = []
+        for name, address in links.items():
+            place = _place(address or "")
+            is_elsewhere = float("//" in (address or ""))
+            shared = [
+                *self._shared(name),
+                *self._shared(place),
+                *self._shared(f"{name} {unquote(address or '')}"),
+            ]
+            rows.append([*shared, is_elsewhere, np.log1p(len(name.split()))])
+        lexical = np.array(rows, dtype=np.float32)
+        # On a huge page the encoder reads the links that share most words, then those that come first.
+        read = np.argsort(-lexical[:, 8], kind="stable")[:_MOST_ENCODED_LINKS]
+        names = list(links)
+        vectors = np.zeros((len(names), self._vectors.shape[1]), dtype=np.float32)
+        vectors[read] = self._encoder.embed([names[at] for at in read])
+        nearest_word = ((vectors @ self._word_vectors.T) * self._weights).max(axis=1, keepdims=True)
+        return np.hstack([lexical, vectors @ self._vectors.T, nearest_word]).astype(np.float32), vectors
+
+    def page_features(self, page: Mapping[str, Any]) -> Vectors:
+        title, opening, url = page["title"], page.get("opening", ""), page.get("url", "")
+        parts = _TITLE_PARTS.split(title)[:4]
+        heading, *sections = page.get("headings") or [parts[0]]
+        place = _place(url)
+        names = [heading, _TITLE_PARTS.split(heading)[0], parts[0]]
+        name = max(names, key=self._nearness)
+        section = max(sections, key=lambda text: sum(self._shared(text)[:2]), default="")
+        identity = f"{title} {heading} {unquote(url)}"
+        return np.array(
+            [
+                *self._match(name),
+                *self._match(heading),
+                *self._match(section),
+                *self._shared(place),
+                *self._shared(identity),
+                *self._shared(f"{identity} {section}"),
+                *self._shared(f"{identity} {opening}"),
+                *(self._vectors @ self._encoder.embed([" ".join(opening.split()[:40])])[0]),
+                float(not place),
+                self._action,
+            ],
+            dtype=np.float32,
+        )
+
+    def _nearness(self, text: str) -> float:
+        return float(self._vectors[1] @ self._encoder.embed([text])[0])
+
+    def _shared(self, text: str) -> list[float]:
+        """Of the goal, how much is in the text; of the text, in the goal; the worst gap; a missing number."""
+        own = words(text)
+        stems = {_stem(word) for word in own} | {_stem(a + b) for a, b in pairwise(own)}
+        found = np.array([stem in stems for stem in self._stems])
+        asked = dict(zip(self._stems, self._weights, strict=True))
+        precision = sum(0.5 + asked[stem] / 2 for stem in map(_stem, own) if stem in asked) / max(1, len(own))
+        numbers = [word.isdigit() and not hit for word, hit in zip(self._words, found, strict=True)]
+        return [
+            float(self._shares @ found),
+            precision,
+            float((self._weights * ~found).max()),
+            float(any(numbers)),
+        ]
+
+    def _match(self, text: str) -> list[float]:
+        own = words(text)[:_MOST_WORDS]
+        if not own:
+            return [0.0] * 9
+        likeness = self._word_vectors @ self._encoder.embed(own).T
+        covered = likeness.max(axis=1)
+        return [
+            *self._shared(text),
+            *(self._vectors @ self._encoder.embed([text])[0]),
+            float(self._shares @ covered),
+            float(likeness.max(axis=0).mean()),
+            float((self._weights * (1 - covered)).max()),
+        ]
+
+
+def _place(address: str) -> str:
+    """The last telling part of an address."""
+    try:
+        parts: Sequence[str] = unquote(urlsplit(address).path).split("/")
+    except ValueError:
+        return ""
+    names = [re.sub(r"\.(?:html?|php|aspx?)$", "", part) for part in parts]
+    return next((name for name in reversed(names) if name not in ("", "index")), "")
+
+
+def _stem(word: str) -> str:
+    return _ENDINGS.sub("", word)
+
+
+def _sigmoid(logits: Any) -> Any:
+    return 1 / (1 + np.exp(-logits))
