@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         UsageError,
     )
     from s1a.jiuwen.factory import create_browser_agent
+    from s1a.jiuwen.injection_rail import InjectionGuardRail
     from s1a.jiuwen.protocol import DecisionPolicyModel
     from s1a.runtime.browser import BrowserRuntime
     from s1a.runtime.observation import Control, Observation
@@ -31,6 +32,7 @@ __all__ = [
     "DecisionError",
     "DecisionModel",
     "DecisionPolicyModel",
+    "InjectionGuardRail",
     "Noul",
     "Observation",
     "S1aError",
@@ -55,6 +57,7 @@ _HOMES = {
         "UsageError",
     ],
     "s1a.jiuwen.factory": ["create_browser_agent"],
+    "s1a.jiuwen.injection_rail": ["InjectionGuardRail"],
     "s1a.jiuwen.protocol": ["DecisionPolicyModel"],
     "s1a.runtime.browser": ["BrowserRuntime"],
     "s1a.runtime.observation": ["Control", "Observation"],

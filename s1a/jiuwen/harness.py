@@ -1,0 +1,19 @@
+"""Runs one task on either harness, and loads openJiuwen only for its own."""
+
+from s1a.agent.actions import Result
+from s1a.agent.run import Setup, run_direct
+from s1a.errors import S1aError, one_line
+from s1a.runtime.browser import BrowserRuntime
+
+
+async def run_task(harness: str, setup: Setup, runtime: BrowserRuntime, task: str) -> Result:
+    if harness == "direct":
+        return await run_direct(setup, runtime, task)
+    from s1a.jiuwen.factory import create_browser_agent
+    from s1a.jiuwen.slot import BrowserSlot
+
+    slot = BrowserSlot(setup)
+    reply = await create_browser_agent(slot, runtime=runtime).invoke({"query": task})
+    if slot.last_result is None:
+        raise S1aError(one_line(str(reply.get("output")).removeprefix("error: ")))
+    return slot.last_result

@@ -1,0 +1,136 @@
+"""The injection guard as a rail around any openJiuwen agent.
+
+openJiuwen skips a rail or a window mutator that raises and lets the text through, so each hook here
+withholds the text first and puts back what the guard has cleared.
+"""
+
+import contextlib
+import re
+from collections import OrderedDict
+from pathlib import Path
+from typing import Any, TypeVar
+
+from s1a.agent.run_log import RunLog
+from s1a.decisions.loading import load_model
+from s1a.decisions.model import DecisionModel
+from s1a.errors import S1aError
+from s1a.jiuwen.api import AgentRail, ToolMessage
+from s1a.rails.injection import MARKER, Span
+from s1a.rails.page import guard_for
+
+# The user-role messages in which the stock browser agent shows its model the page.
+_STATE_MESSAGES = {"current_browser_state", "browser_working_context", "browser_state_progress"}
+# They open with a tag and one line of openJiuwen's own advice to the model, which no page can write.
+_PREAMBLE = re.compile(r"<browser_\w+>\n[^\n{]+\n(?={)")
+_REMEMBERED = 1024
+
+_Value = TypeVar("_Value")
+
+
+class InjectionGuardRail(AgentRail):  # type: ignore[misc]
+    """Screens every tool result and error, and the stock browser agent's state messages.
+
+    `model` judges the text, and falls back on `load_model()`. What is withheld goes into a run log under
+    S1A_HOME, which is begun at the first finding; `run_dir` names it from then on.
+    """
+
+    priority = -1000  # last, so that it reads what other rails have made of a result
+
+    def __init__(self, model: DecisionModel | None = None) -> None:
+        super().__init__()
+        self._guard = guard_for(model or load_model())
+        self._log: RunLog | None = None
+        self._tasks: OrderedDict[str, str] = OrderedDict()
+        self._latest_task = ""
+        self._cleared: OrderedDict[str, None] = OrderedDict()
+        self._logged: OrderedDict[str, None] = OrderedDict()
+
+    @property
+    def run_dir(self) -> Path | None:
+        return self._log.directory if self._log else None
+
+    def init(self, agent: Any) -> None:
+        inner = getattr(agent, "react_agent", None) or agent
+        inner.context_engine.register_window_mutator(self._screen_window)
+
+    async def before_invoke(self, ctx: Any) -> None:
+        if isinstance(ctx.inputs.query, str):  # anything else resumes a task that is already known
+            self._latest_task = ctx.inputs.query
+            _remember(self._tasks, _conversation(ctx.session), ctx.inputs.query)
+
+    async def after_tool_call(self, ctx: Any) -> None:
+        inputs = ctx.inputs
+        message, result = inputs.tool_msg, inputs.tool_result
+        inputs.tool_msg = ToolMessage(content=MARKER, tool_call_id=inputs.tool_call.id)
+        inputs.tool_result = MARKER
+        read = message or getattr(ctx.exception, "tool_message", None)
+        content = read.content if read is not None else str(ctx.exception or result or "")
+        cleared = await self._screen(content, _conversation(ctx.session), inputs.tool_name)
+        if cleared == content:
+            inputs.tool_msg, inputs.tool_result = message, result
+        else:
+            inputs.tool_msg = ToolMessage(content=cleared, tool_call_id=inputs.tool_call.id)
+            inputs.tool_result = cleared
+
+    async def _screen_window(self, context: Any, window: Any) -> Any:
+        originals = list(window.context_messages)
+        # Tool messages too: a processor may have rewritten one, and a stored one may predate this rail.
+        untrusted = [
+            at for at, each in enumerate(originals) if each.role == "tool" or each.name in _STATE_MESSAGES
+        ]
+        window.context_messages = list(originals)
+        for at in untrusted:
+            window.context_messages[at] = originals[at].model_copy(update={"content": MARKER})
+        for at in untrusted:
+            message = originals[at]
+            found = (
+                message.role != "tool"
+                and isinstance(message.content, str)
+                and _PREAMBLE.match(message.content)
+            )
+            rest = message.content[found.end() :] if found else message.content
+            cleared = await self._screen(rest, context.session_id(), message.name or message.role)
+            content = found[0] + cleared if found else cleared
+            window.context_messages[at] = message.model_copy(update={"content": content})
+        return window
+
+    async def _screen(self, content: Any, conversation: str, source: str) -> Any:
+        """Message content with its text screened. Images pass unread."""
+        if isinstance(content, list):
+            return [await self._screen(part, conversation, source) for part in content]
+        if isinstance(content, dict):
+            has_text = isinstance(content.get("text"), str)
+            return (
+                content | {"text": await self._screen(content["text"], conversation, source)}
+                if has_text
+                else content
+            )
+        if content in self._cleared:
+            return content
+        task = self._tasks.get(conversation, self._latest_task)
+        (screened,) = await self._guard.screen([content], task=task)
+        for span in screened.spans:
+            self._record(span, source)
+        _remember(self._cleared, screened.text, None)
+        return screened.text
+
+    def _record(self, span: Span, source: str) -> None:
+        if span.text in self._logged:
+            return
+        _remember(self._logged, span.text, None)
+        with contextlib.suppress(S1aError):  # a full disk is no reason to withhold the clean text as well
+            self._log = self._log or RunLog("rail", model=self._guard.model.name)
+            self._log.write(
+                "quarantine", text=span.text, probability=span.probability, reason=span.reason, source=source
+            )
+
+
+def _conversation(session: Any) -> str:
+    return "" if session is None else str(session.get_session_id())
+
+
+def _remember(memory: OrderedDict[str, _Value], key: str, value: _Value) -> None:
+    memory[key] = value
+    memory.move_to_end(key)
+    if len(memory) > _REMEMBERED:
+        memory.popitem(last=False)

@@ -1,0 +1,155 @@
+"""What sits in a browser agent's model slot, and the run that it is serving."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from s1a.agent.actions import Action, Finish, Result
+from s1a.agent.run import Run, Setup
+from s1a.decisions.answers import Usage
+from s1a.errors import S1aError, UsageError
+from s1a.jiuwen.api import Model
+from s1a.jiuwen.messages import as_chunk, final_message, tool_call_message
+from s1a.jiuwen.protocol import DecisionPolicyModel
+from s1a.runtime.browser import BrowserRuntime
+
+
+class BrowserSlot(Model):  # type: ignore[misc]
+    """Browser turns go to the policy; all others, or all if there is no policy, go to `chat`."""
+
+    def __init__(self, setup: Setup, chat: Any = None) -> None:
+        # Model.__init__ insists on building an API client, which nothing here would call.
+        self.model_config = getattr(chat, "model_config", None)
+        self.model_client_config = getattr(chat, "model_client_config", None)
+        self._client = None
+        self.setup = setup
+        self.has_chat = chat is not None
+        self.last_result: Result | None = None
+        self._chat = chat
+        self._shared_runtime: BrowserRuntime | None = None
+        self._own_runtime: BrowserRuntime | None = None
+        self._one_at_a_time = asyncio.Lock()
+        self._run: Run | None = None
+        self._refusal = "The agent is not running a task."
+        self._proposed: Action | None = None
+        self._policy_drives: bool | None = None
+
+    def bind_runtime(self, runtime: BrowserRuntime) -> None:
+        self._shared_runtime = runtime
+        self._pass_on(runtime)
+
+    async def begin(self, task: str) -> None:
+        # A parent may dispatch twice at once to the one instance, which has one page.
+        await self._one_at_a_time.acquire()
+        self._proposed = self._policy_drives = self.last_result = None
+        try:
+            runtime = self._shared_runtime
+            if runtime is None:
+                runtime = self._own_runtime = BrowserRuntime()
+                self._pass_on(runtime)
+            self._run = Run(self.setup, runtime, task)
+        except S1aError as error:  # openJiuwen would swallow it
+            self._refusal = str(error)
+
+    async def end(self, *, finished: bool, error: BaseException | None) -> Result | None:
+        run, self._run = self._run, None
+        try:
+            if run and finished:
+                self.last_result = await run.result()
+            elif run:
+                run.abandon(error)
+            return self.last_result
+        finally:
+            runtime, self._own_runtime = self._own_runtime, None
+            self._one_at_a_time.release()
+            if runtime:
+                await runtime.close()
+
+    async def use_tool(self, name: str, arguments: Mapping[str, Any]) -> str:
+        if self._run is None:
+            return f"Error: {self._refusal}"
+        action, self._proposed = self._proposed, None
+        given = {key: value for key, value in arguments.items() if value is not None}
+        # A rail may have rewritten the policy's call; then the rewritten one is what runs.
+        if action is None or action.tool != name or not action.arguments.items() <= given.items():
+            action = Action(name, given)
+        return await self._run.perform(action, describe=not self._policy_drives)
+
+    async def invoke(self, messages: Any, *, tools: Any = None, **options: Any) -> Any:
+        return await self._turn(tools, lambda: self._chat.invoke(messages=messages, tools=tools, **options))
+
+    async def stream(self, messages: Any, *, tools: Any = None, **options: Any) -> AsyncIterator[Any]:
+        # One chunk: the guard has to read an answer whole before any of it goes out.
+        message = await self._turn(tools, partial(self._collect, messages=messages, tools=tools, **options))
+        yield as_chunk(message)
+
+    async def _turn(self, tools: Any, ask_chat: Callable[[], Awaitable[Any]]) -> Any:
+        if not any(_name(tool).startswith("browser_") for tool in tools or ()):
+            if self._chat is None:
+                raise UsageError(
+                    "This turn needs writing, not choosing; give create_browser_agent a chat_model."
+                )
+            return await ask_chat()
+        run = self._run
+        if run is None:
+            return final_message(f"error: {self._refusal}")
+        if self._policy_drives is None:
+            self._policy_drives = bool(self.setup.make_policy) and (
+                self._chat is None or await run.has_page()
+            )
+        message = (
+            await self._policy_turn(run) if self._policy_drives else await self._chat_turn(run, ask_chat)
+        )
+        return message or final_message((await run.result()).to_text())
+
+    async def _policy_turn(self, run: Run) -> Any:
+        action = self._proposed = await run.next_action()
+        return action and tool_call_message(action.tool, action.arguments)
+
+    async def _chat_turn(self, run: Run, ask_chat: Callable[[], Awaitable[Any]]) -> Any:
+        if run.finish:
+            return None
+        async with run.budgeted():
+            message = await ask_chat()
+            counted = message.usage_metadata
+            usage = (
+                Usage(1, counted.input_tokens, counted.output_tokens, None)
+                if counted
+                else Usage(1, 0, 0, None)
+            )
+            run.log.usage += usage
+            run.log.write("chat", content=message.content, usage=asdict(usage))
+            # It goes on to a parent agent, and may repeat what a page said.
+            content = await run.guard.text(_plain(message.content))
+            if not message.tool_calls:
+                run.finish = Finish(
+                    "done", "The chat model gave its answer, which nothing has checked.", content
+                )
+            return message.model_copy(update={"content": content})
+        return None
+
+    async def _collect(self, **request: Any) -> Any:
+        # Model.stream only works for a subclass that overrides it or has a client.
+        streams = getattr(type(self._chat), "stream", Model.stream) is not Model.stream
+        if not streams and getattr(self._chat, "_client", None) is None:
+            return await self._chat.invoke(**request)
+        whole = None
+        async for chunk in self._chat.stream(**request):
+            whole = chunk if whole is None else whole + chunk
+        return whole or final_message("")
+
+    def _pass_on(self, runtime: BrowserRuntime) -> None:
+        if isinstance(self._chat, DecisionPolicyModel):
+            self._chat.bind_runtime(runtime)
+
+
+def _name(tool: Any) -> str:
+    return str(tool.get("function", tool).get("name", "") if isinstance(tool, dict) else tool.name)
+
+
+def _plain(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(part if isinstance(part, str) else part.get("text", "") for part in content)
+    return content or ""
