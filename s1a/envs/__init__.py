@@ -1,0 +1,1 @@
+"""Environments that a decision model plays."""
