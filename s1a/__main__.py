@@ -1,0 +1,3 @@
+from s1a.cli import main
+
+main()

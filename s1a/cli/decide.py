@@ -1,0 +1,136 @@
+"""`s1a decide`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from s1a.cli.options import JsonOption, ModelOption, PoliciesOption
+from s1a.cli.running import run
+from s1a.cli.terminal import bar, show, show_json, tell_model
+from s1a.errors import UsageError
+from s1a.textfiles import decode, read_stdin_bytes, read_text
+
+if TYPE_CHECKING:
+    from s1a.decisions.answers import Answer, Answers
+    from s1a.decisions.policies import Policies
+    from s1a.decisions.questions import Content, Question
+
+_SHOWN_OUTCOMES = 10
+
+
+def decide(
+    state: Annotated[str, typer.Option(help="What to judge: text, JSON, @FILE, or - for standard input.")],
+    question: Annotated[str | None, typer.Option(help="What to ask about it.")] = None,
+    option: Annotated[
+        list[str] | None, typer.Option(metavar="KEY[=TEXT]", help="One option of a choice. Repeatable.")
+    ] = None,
+    level: Annotated[
+        list[str] | None, typer.Option(metavar="TEXT", help="One level of a score, lowest first. Repeatable.")
+    ] = None,
+    policy: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Ask this policy's question instead of --question.")
+    ] = None,
+    model: ModelOption = None,
+    policies: PoliciesOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Ask one question: a choice with --option, a score with --level, else yes or no.
+
+    \b
+    Example:
+      s1a decide --state "I was charged twice" --question "Which team should handle this?" \\
+        --option "billing=Payments and refunds" --option "tech=Bugs and crashes"
+    """
+    from s1a.agent.run_log import LoggedModel, RunLog
+    from s1a.decisions.loading import load_model
+
+    decider = load_model(model, policies=policies)
+    asked = _question(question, _options(option or []), level or [], policy, decider.policies)
+    content = _state(state)
+    log = RunLog("decide", model=decider.name)
+
+    async def work() -> "Answers":
+        async with decider:
+            await decider.warm_up()
+            return await LoggedModel(decider, log).decide(content, {"question": asked})
+
+    answers = run(work())
+    answer, usage = answers["question"], asdict(answers.usage)
+    if as_json:
+        show_json({**answer.to_json(), "model": answers.model, "ms": round(answers.ms, 2), "usage": usage})
+    else:
+        _show_answer(answer, answers.ms)
+    tell_model(answers.model, usage, log.directory, was_chosen=model is not None)
+
+
+def _question(
+    text: str | None,
+    options: dict[str, str | None],
+    levels: list[str],
+    policy: str | None,
+    policies: "Policies",
+) -> "Question":
+    from s1a.decisions.questions import Choice, Noul, Score
+
+    if options and levels:
+        raise UsageError("A question has options or levels, not both; drop --option or --level.")
+    if (text is None) == (policy is None):
+        raise UsageError("Say what to ask, with either --question TEXT or --policy NAME.")
+    if policy is not None:
+        known = policies.get(policy)
+        if levels or (options and known.spec.type != "choice"):
+            raise UsageError(
+                f"Policy {policy} is a {known.spec.type} with its own criteria; drop the others."
+            )
+        return known.question(options)
+    return (
+        Choice(text or "", options) if options else Score(text or "", levels) if levels else Noul(text or "")
+    )
+
+
+def _options(given: list[str]) -> dict[str, str | None]:
+    options: dict[str, str | None] = {}
+    for entry in given:
+        key, _, text = (part.strip() for part in entry.partition("="))
+        if key in options:
+            raise UsageError(f"The option {key!r} is given twice; give each its own key.")
+        options[key] = text or None
+    return options
+
+
+def _state(given: str) -> "Content":
+    # Text may begin with @ too, as a mention does; a path has no spaces, or else exists.
+    names_file = given.startswith("@") and (
+        " " not in given or (len(given) < 255 and Path(given[1:]).is_file())
+    )
+    text = read_text(Path(given[1:]).expanduser()) if names_file else given
+    if given == "-":
+        text = decode(read_stdin_bytes())
+    if not text.strip():
+        raise UsageError("The state is empty; give the text or JSON to judge.")
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+    return data if isinstance(data, dict | list) else text
+
+
+def _show_answer(answer: "Answer", ms: float) -> None:
+    from s1a.decisions.answers import ChoiceAnswer, NoulAnswer
+
+    labels: dict[str, object] = {}
+    if isinstance(answer, NoulAnswer):
+        verdict, labels = "yes" if answer.noul >= 0.5 else "no", {"true": "yes", "false": "no"}
+    elif isinstance(answer, ChoiceAnswer):
+        verdict = answer.choice
+    else:
+        verdict, labels = (
+            f"{answer.score:.2f}",
+            {key: f"{key}: {text}" for key, text in answer.legend.items()},
+        )
+    show(f"{verdict} ({ms:.0f} ms{'' if answer.calibrated else ', not calibrated'})")
+    for outcome, p in sorted(answer.probabilities.items(), key=lambda item: -item[1])[:_SHOWN_OUTCOMES]:
+        show(f"  {bar(p)} {p:.2f}  {labels.get(outcome, outcome)}")

@@ -1,0 +1,31 @@
+"""`s1a demo`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from s1a.cli.options import HeadedOption, JsonOption, ModelOption
+from s1a.cli.running import run
+from s1a.cli.wikigame import wikigame
+
+
+class Demo(StrEnum):
+    WIKIGAME = "wikigame"
+    INJECTION = "injection"
+
+
+def demo(
+    name: Annotated[Demo, typer.Argument(case_sensitive=False, help="Which one.")] = Demo.WIKIGAME,
+    headed: HeadedOption = False,
+    model: ModelOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Watch s1a work on local pages, with no key."""
+    if name is Demo.WIKIGAME:
+        wikigame(limit=1, headed=headed, model=model, as_json=as_json)
+        return
+    from s1a.cli.injection_demo import injection_demo
+    from s1a.decisions.loading import load_model
+
+    run(injection_demo(load_model(model), headed=headed, as_json=as_json))

@@ -1,0 +1,1 @@
+"""Pages with planted instructions, and a trial that shows what reaches a model."""
