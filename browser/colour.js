@@ -30,7 +30,7 @@ function channels(colour) {
 
 export function canvasColour() {
   const scheme =
-    document.querySelector("meta[name=color-scheme]")?.content ??
+    document.head?.querySelector("meta[name=color-scheme]")?.content ??
     getComputedStyle(document.documentElement).colorScheme;
   const isDark =
     scheme.includes("dark") &&

@@ -12,7 +12,7 @@ import {
 } from "./fields.js";
 import { controlNumbered, frameNumbered, observe } from "./observe.js";
 import { scrollPage } from "./scroll.js";
-import { arm, askHooks, listenToHooks, nextFrame, settle } from "./settle.js";
+import { arm, askHooks, listenToHooks, nextFrame, parsed, settle } from "./settle.js";
 
 function aim(element) {
   const point = pointOn(element);
@@ -82,9 +82,10 @@ export function installCommands(channel) {
     controlNumbered,
     frameNumbered,
     nextFrame,
+    parsed,
     settle,
     async look(known, firstNumber, settleLimit) {
-      if (settleLimit !== null && !(await settle(settleLimit))) return '{"unfinished":true,"loading":true}';
+      if (settleLimit !== null) await settle(settleLimit);
       askHooks();
       click.surfaces = null;
       return observe(known, firstNumber, click.missed);

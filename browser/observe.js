@@ -30,7 +30,7 @@ export function observe(known, firstNumber, missed) {
   try {
     if (document.documentElement) root = refreshIndex(READING_BUDGET_MS);
   } catch (problem) {
-    if (problem === UNFINISHED) return '{"unfinished":true}';
+    if (problem === UNFINISHED) return "{}";
     throw problem;
   }
   const old = known === sent.version ? sent.rows : [];

@@ -10,6 +10,7 @@ const MOST_ELEMENTS = 200_000;
 const DEEPEST = 600;
 // Up to this many elements, reading everything again costs less than working out what changed.
 const SMALL_PAGE = 150;
+const LARGE_CONTAINER = 1000;
 const LONGEST_CLICKABLE_TEXT = 300;
 const UNREAD = new Set([
   "head",
@@ -88,19 +89,35 @@ function styling() {
   return [innerWidth, innerHeight, document.baseURI.split("#")[0], sheets.map(ruleCount)].join();
 }
 
-/** Finds what no mutation reports: values, and the effects of CSS state and of other elements' attributes. */
-function sweep(part) {
+function sizeOf(element) {
+  const { width, height } = boxOf(element);
+  return `${width} ${height}`;
+}
+
+/**
+ * Finds what no mutation reports: values, and the effects of CSS state and of other elements' attributes.
+ * In a large container that kept its size, it checks only fields, hidden content and what was in view.
+ */
+function sweep(part, isSteady) {
   const { element } = part;
   if (
     (part.wasPainted !== undefined && part.wasPainted !== isPainted(element)) ||
-    (part.appearance !== undefined && part.appearance !== appearance(element)) ||
-    (part.mayGainShadow && shadowOf(element))
+    (part.appearance !== undefined && part.appearance !== appearance(element))
   ) {
     markRestyled(element);
     return;
   }
   if (part.changesSilently && part.control !== describe(element, part.role)) markStale(element);
-  for (const piece of part.pieces) if (piece.element) sweep(piece);
+  let steady = isSteady && !part.wasInView;
+  if (part.size !== undefined) {
+    const size = sizeOf(element);
+    steady = size === part.size;
+    part.size = size;
+  }
+  part.wasInView = false;
+  for (const piece of part.pieces) {
+    if (piece.element && (!steady || piece.needsWatching || piece.wasInView)) sweep(piece, steady);
+  }
 }
 
 function newPart(element, old) {
@@ -117,12 +134,15 @@ function newPart(element, old) {
     isFrame: false,
     clips: false,
     floats: false, // it or something in it is placed out of the flow
-    isOrdered: false, // its content runs from top to bottom
+
     hasStructure: false, // it holds a table row or a frame
     role: null,
     control: null,
     changesSilently: false,
-    mayGainShadow: false,
+    needsWatching: false, // it or something in it is hidden, or changes silently
+    wasHidden: false,
+    wasInView: false,
+    size: undefined,
     wasPainted: undefined,
     appearance: undefined,
     textLength: 0,
@@ -196,6 +216,7 @@ function readChildren(part, style, setting) {
       part.controlCount += child.controlCount;
       part.elementCount += child.elementCount;
       part.floats ||= child.floats;
+      part.needsWatching ||= child.needsWatching;
       part.isTrimmed ||= child.isTrimmed;
       part.hasStructure ||= child.hasStructure || child.isFrame || child.display === "table-row";
     }
@@ -222,7 +243,7 @@ function readRendered(part, style, outer) {
   setting.level = headingLevel(element, stated) || outer.level;
   setting.inControl = outer.inControl || role !== null || element instanceof HTMLLabelElement;
   setting.hasPointer = outer.inControl || style.cursor === "pointer";
-  setting.inColumns = outer.inColumns || (!isInline && style.columns !== "auto");
+
   setting.restyledAt = Math.max(outer.restyledAt, part.restyledAt);
   setting.depth = outer.depth + 1;
   part.region = setting.region;
@@ -230,11 +251,10 @@ function readRendered(part, style, outer) {
   part.isBlock = region !== undefined || !(isInline || display === "math");
   part.clips = setting.clips;
   part.floats = setting.floats;
-  part.isOrdered = !setting.inColumns && !display.includes("flex") && !display.includes("grid");
 
   const root = shadowOf(element);
   if (root) observer.observe(root, WATCHED);
-  else part.mayGainShadow = element.localName.includes?.("-");
+
   let hides = readChildren(part, style, setting);
 
   if (role === null && isClickable(part, setting, outer)) role = "button";
@@ -265,7 +285,11 @@ function read(element, outer) {
     // What was hidden once tends to be hidden again, as menus are.
     if (hides || part.clips || old?.appearance !== undefined) part.appearance = appearance(element);
     if (part.isBlock || part.control || old?.wasPainted !== undefined) part.wasPainted = isPainted(element);
+    if (part.isBlock && part.elementCount > LARGE_CONTAINER) part.size = sizeOf(element);
+    part.wasHidden = hides;
   }
+  part.wasHidden ||= part.display === "none" || old?.wasHidden === true;
+  part.needsWatching ||= part.wasHidden || part.changesSilently;
   parts.set(element, part);
   return part;
 }
@@ -278,7 +302,7 @@ export function refreshIndex(budget) {
   const current = styling();
   const isSmall = index.root?.elementCount <= SMALL_PAGE && !index.isUnfinished;
   if (current !== index.styling || isSmall) index.restyledAt = ++index.clock;
-  else if (index.root && !index.isUnfinished) sweep(index.root);
+  else if (index.root && !index.isUnfinished) sweep(index.root, false);
   const setting = { ...pageSetting(), region: "", level: 0, depth: 0, restyledAt: index.restyledAt };
   Object.assign(index, {
     styling: current,

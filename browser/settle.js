@@ -89,17 +89,15 @@ function motions() {
   });
 }
 
-const isLoading = () => document.readyState === "loading";
-
 /** Returns false when the document is still being parsed after `limit` ms. */
-export async function settle(limit) {
-  if (isLoading()) {
-    await until(
-      (done) => document.addEventListener("DOMContentLoaded", done, { once: true }),
-      Math.min(limit || 1000, 1000),
-    );
-    if (isLoading()) return false;
+export async function parsed(limit) {
+  if (document.readyState === "loading") {
+    await until((done) => document.addEventListener("readystatechange", done, { once: true }), limit);
   }
+  return document.readyState !== "loading";
+}
+
+export async function settle(limit) {
   const stopAt = performance.now() + limit;
   const left = () => stopAt - performance.now();
   await nextFrame();
@@ -111,11 +109,10 @@ export async function settle(limit) {
       for (const animation of moving) state.earlier.add(animation);
       await until((done) => Promise.allSettled(moving.map((motion) => motion.finished)).then(done), left());
     } else {
-      return true;
+      return;
     }
     await nextFrame();
   }
   state.hasTimers = false;
   tellHooks("disarm");
-  return true;
 }

@@ -33,9 +33,14 @@ function firstIndex(items, isPast) {
   return low;
 }
 
+function runsDownward({ element, display }) {
+  const isInColumns = element.getClientRects().length > 1 || getComputedStyle(element).columns !== "auto";
+  return !isInColumns && !display.includes("flex") && !display.includes("grid");
+}
+
 function candidates(block, view) {
   const items = itemsOf(block);
-  if (!block.isOrdered || items.length < WORTH_BISECTING) return items;
+  if (items.length < WORTH_BISECTING || !runsDownward(block)) return items;
   const flow = block.floats ? items.filter((item) => !item.floats) : items;
   const from = firstIndex(flow, (box) => box.bottom > view.top);
   const to = firstIndex(flow, (box) => box.top >= view.bottom);
@@ -47,6 +52,7 @@ function candidates(block, view) {
 export function findInView(root, rows) {
   const found = [];
   const visit = (block, outer) => {
+    block.wasInView = true;
     const view = block.clips ? intersection(outer, boxOf(block.element)) : outer;
     for (const item of candidates(block, view)) {
       const area =

@@ -37,8 +37,8 @@ async def navigate(tab: TabDriver, url: str) -> None:
         tab.activity.failure = failure
         if failure == "net::ERR_ABORTED":
             tab.activity.end_navigation()
-            if tab.activity.refusal:
-                raise NavigationError(tab.activity.refusal)
+            if tab.activity.refused_url:
+                raise NavigationError(tab.notices.take_refusal(tab.activity.refused_url))
         elif failure not in _NOT_FAILURES:
             await tab.activity.until(lambda: not tab.activity.navigating_to, _HISTORY_SECONDS)
             raise unreachable(url, failure)
@@ -129,6 +129,7 @@ async def scroll(tab: TabDriver, direction: str, target: Target | None) -> None:
     while moved is None and document.holder:
         document, number = document.holder
         moved = await _ask(document, target, "scrollAroundFrame", direction, number)
+    await document.call("nextFrame")  # what loads on coming into view starts only after a frame
     if not moved:
         tab.notices.add(f'Scrolling "{direction}" moved nothing: there is no more in that direction.')
 

@@ -13,6 +13,9 @@ from playwright.async_api import CDPSession
 # Pictures, fonts, media, beacons and streams do not change what a page says.
 _AWAITED_TYPES = {"Document", "Fetch", "Script", "Stylesheet", "XHR"}
 _POLLING_TYPES = {"Fetch", "XHR"}
+_LONG_POLL_SECONDS = 1.0
+_WAVE_SECONDS = 0.03
+_MOST_WAVES = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,7 +23,7 @@ class _Request:
     endpoint: str
     frame_id: str
     loader_id: str
-    can_poll: bool
+    began_at: float
 
 
 class Activity:
@@ -31,8 +34,8 @@ class Activity:
         self.failed_url: str | None = None
         """The address that the browser's error page stands in for."""
         self.failure = ""
-        self.refusal: str | None = None
-        """Why `allow_origins` stopped this action's navigation."""
+        self.refused_url: str | None = None
+        """Where this action's navigation was going when `allow_origins` stopped it."""
         self.status: int | None = None
         self.commits = 0
         self.events = 0
@@ -42,7 +45,8 @@ class Activity:
         self._changed = asyncio.Event()
         self._in_flight: dict[str, _Request] = {}
         self._awaited: set[str] = set()
-        self._begun: set[str] = set()
+        self._waves: dict[str, tuple[int, float]] = {}
+        self._polled: set[str] = set()
         self._long_polls: set[str] = set()
         self._is_acting = True
         self._document_request = ""
@@ -61,12 +65,21 @@ class Activity:
         session.on("Page.windowOpen", self._on_window_open)
 
     def begin_action(self) -> None:
-        # What is still open from before has outlasted a whole step.
-        self._long_polls = {request.endpoint for request in self._in_flight.values() if request.can_poll}
+        """From here on, requests count as the action's."""
+        long_ago = time.monotonic() - _LONG_POLL_SECONDS
+        self._long_polls = {
+            request.endpoint
+            for request in self._in_flight.values()
+            if request.began_at < long_ago or request.endpoint in self._long_polls
+        }
         self._awaited.clear()
-        self._begun.clear()
+        self._waves.clear()
         self._is_acting = True
-        self.failure, self.refusal = "", None
+
+    def resume(self) -> None:
+        """Also waits for the recent requests that something other than an action began."""
+        self.begin_action()
+        self._awaited = {key for key, one in self._in_flight.items() if one.endpoint not in self._long_polls}
 
     def end_action(self) -> None:
         self._awaited.clear()
@@ -102,15 +115,24 @@ class Activity:
             self._document_request, self.failure, self.status = event["requestId"], "", None
             return
         endpoint = f"{event['request']['method']} {url.partition('?')[0]}"
-        request = _Request(endpoint, event.get("frameId", ""), event["loaderId"], kind in _POLLING_TYPES)
-        self._in_flight[event["requestId"]] = request
-        if not self._is_acting:
-            return
-        is_repeat = request.can_poll and url in self._begun and not self._awaited
-        if endpoint not in self._long_polls and not is_repeat:
+        frame_id = event.get("frameId", "")
+        self._in_flight[event["requestId"]] = _Request(
+            endpoint, frame_id, event["loaderId"], time.monotonic()
+        )
+        if self._is_acting and not (kind in _POLLING_TYPES and self._is_polling(endpoint)):
             self._awaited.add(event["requestId"])
-            self._begun.add(url)
             self.events += 1
+
+    def _is_polling(self, endpoint: str) -> bool:
+        """Requests sent together are one wave. An endpoint that gets wave after wave is being polled."""
+        now = time.monotonic()
+        waves, began_at = self._waves.get(endpoint, (0, -math.inf))
+        if now - began_at > _WAVE_SECONDS:
+            waves += 1
+            self._waves[endpoint] = (waves, now)
+        if waves > _MOST_WAVES:
+            self._polled.add(endpoint)
+        return endpoint in self._long_polls or (waves > 1 and endpoint in self._polled)
 
     def _on_response(self, event: dict[str, Any]) -> None:
         response = event["response"]
@@ -155,7 +177,8 @@ class Activity:
         self.commits += 1
         self.events += 1
         self._long_polls.clear()
-        self._begun.clear()
+        self._polled.clear()
+        self._waves.clear()
         self._drop_requests(lambda old: old.loader_id != frame["loaderId"])
         self.end_navigation()
 

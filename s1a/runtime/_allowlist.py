@@ -13,6 +13,7 @@ _PATTERN = re.compile(
     r"(?:(?P<scheme>https?)://)?(?P<wildcard>\*\.)?(?P<host>[\w-]+(?:\.[\w-]+)*|\[[0-9a-f:]+\])"
     r"(?::(?P<port>[0-9]{1,5}))?/?"
 )
+_MOST_NAMED = 4
 _WEB_PORTS = {"http": 80, "https": 443}
 _SOCKET_SCHEMES = {"http": "ws", "https": "wss"}
 _WEB_SCHEMES = {socket: web for web, socket in _SOCKET_SCHEMES.items()}
@@ -46,15 +47,12 @@ class AllowList:
         host = f"[{parts.hostname}]" if parts.netloc.startswith("[") else parts.hostname or ""
         return any(rule.matches(scheme, host, port) for rule in self._rules)
 
-    def refusal(self, url: str) -> str:
-        """Names only the origin: the rest of a refused address is the page's own text, or a secret."""
-        place = origin(url)
-        if place == "null" or url.startswith("blob:"):
-            return (
-                f"allow_origins refuses {one_line(url.partition(':')[0], 20)}: addresses; use http or https."
-            )
+    def refusal(self, *urls: str) -> str:
+        """Names only origins: the rest of a refused address is the page's own text, or a secret."""
+        places = ", ".join(_place(url) for url in urls[:_MOST_NAMED])
+        more = f" and {len(urls) - _MOST_NAMED} more" if len(urls) > _MOST_NAMED else ""
         listed = one_line(", ".join(self._patterns), 150) or "nothing"
-        return f"{one_line(place, 120)} was refused by allow_origins ({listed}); add it there to permit it."
+        return f"allow_origins ({listed}) refused {places}{more}; only web origins listed there are reached."
 
     @property
     def hosts(self) -> list[str]:
@@ -66,6 +64,11 @@ class AllowList:
         """A content security policy that limits WebSockets and leaves all else to the request filter."""
         sockets = [f"{_SOCKET_SCHEMES[rule.scheme]}://{rule.host}:{rule.port}" for rule in self._rules]
         return " ".join(["connect-src http: https: data: blob:", *sockets])
+
+
+def _place(url: str) -> str:
+    has_origin = origin(url) != "null" and not url.startswith("blob:")
+    return one_line(origin(url) if has_origin else f"the {url.partition(':')[0][:20]}: scheme", 80)
 
 
 def _parse(pattern: str) -> list[_Rule]:

@@ -57,9 +57,8 @@ class Document:
             if "patch" in reply:
                 self._apply(reply.pop("patch"))
                 self.facts = reply
-            if "version" in reply or reply.get("loading"):
                 return reply
-            limit = None
+            limit = None  # a large page is read in several goes
 
     def rows(self, *, in_view: bool) -> list[Row | FrameSlot]:
         rows = self._rows.copy()

@@ -4,6 +4,7 @@ import re
 
 from s1a.errors import BrowserClosedError, BrowserError, NavigationError, one_line
 
+_CLOSED = re.compile(r"(Target|Page) crashed|(Target page, context or browser|Browser|Connection) .*closed")
 _NETWORK_CAUSES = {
     "NAME_NOT_RESOLVED": "the host name is unknown; check its spelling and your connection",
     "NAME_RESOLUTION_FAILED": "the host name could not be looked up; check your connection",
@@ -58,12 +59,7 @@ def reason(error: BaseException) -> str:
 
 
 def means_closed(error: BaseException) -> bool:
-    return bool(
-        re.match(
-            r"Target (page, context or browser has been closed|crashed)|(Browser|Connection) .*closed|Page crashed",
-            reason(error),
-        )
-    )
+    return bool(_CLOSED.match(reason(error)))
 
 
 def unreachable(url: str, code: str) -> NavigationError:

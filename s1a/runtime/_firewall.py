@@ -29,7 +29,7 @@ class Firewall:
     def __init__(
         self, allowed: AllowList, connection: Connection, on_refusal: Callable[[str, str | None], None]
     ) -> None:
-        """`on_refusal` gets the message, and the frame's id when a whole document was refused."""
+        """`on_refusal` gets the address, and the frame's id when a whole document was refused."""
         self._allowed = allowed
         self._connection = connection
         self._on_refusal = on_refusal
@@ -77,7 +77,7 @@ class Firewall:
             await self._session.send("Fetch.continueRequest", request)
         else:
             is_document = event["resourceType"] == "Document"
-            self._on_refusal(self._allowed.refusal(url), event["frameId"] if is_document else None)
+            self._on_refusal(url, event["frameId"] if is_document else None)
             # An aborted navigation leaves the page where it was, where any other failure replaces it.
             cause = "Aborted" if is_document else "BlockedByClient"
             if not (is_document and await self._close_if_new_tab(event["frameId"])):
@@ -146,4 +146,4 @@ class Firewall:
     def _on_console(self, message: ConsoleMessage) -> None:
         match = _REFUSED_SOCKET.search(message.text[:3000])
         if match and not self._allowed.allows(match[1]):
-            self._on_refusal(self._allowed.refusal(match[1]), None)
+            self._on_refusal(match[1], None)

@@ -15,6 +15,7 @@ from s1a.runtime.observation import Control, Observation
 _DEEPEST_FRAME = 5
 _MOST_FRAMES = 30
 _FRAME_SECONDS = 3.0
+_FRAME_PARSING_SECONDS = 1.0
 _REF = re.compile(r"(f\d+)?e(\d+)")
 _TRIMMED = "The page is too large to read whole; its end was left out."
 
@@ -58,6 +59,7 @@ class Reader:
         self._numbering = numbering
         self._last = Observation("", "")
         self._documents: dict[str, Document] = {}
+        self.met_silence = False
         self.clicked: Target | None = None
         self.touched: set[Document] = set()
         """The child documents that the current action was done in."""
@@ -72,16 +74,14 @@ class Reader:
     def documents(self) -> list[Document]:
         return [document for document in self._documents.values() if self._frames.is_current(document)]
 
-    async def read(self, settle_seconds: float | None) -> Observation | None:
-        """Returns None when asked to settle a document that is still being parsed."""
+    async def read(self, settle_seconds: float | None) -> Observation:
+        """With `settle_seconds`, waits up to that long for the action's timers and animations first."""
         main = await self._frames.main()
         main.prefix = ""
         for document in self.touched:
             if settle_seconds is not None and self._frames.is_current(document):
                 await document.call("settle", settle_seconds * 1000)
         facts = await main.look(self._numbering.next_control, settle_seconds)
-        if "version" not in facts:
-            return None
         self._numbering.next_control = max(self._numbering.next_control, facts["nextNumber"])
         reading = _Reading(settle_seconds)
         rows = await self._rows(main, reading, depth=0, in_view=True)
@@ -143,7 +143,8 @@ class Reader:
         try:
             async with asyncio.timeout(_FRAME_SECONDS):
                 document = await self._read_frame(parent, slot, reading)
-        except (TimeoutError, BrowserError, PlaywrightError):
+        except (TimeoutError, BrowserError, PlaywrightError) as error:
+            self.met_silence |= isinstance(error, TimeoutError)
             document = None
         if document is None or document.facts["url"].startswith("chrome-error:"):
             reading.notices.append("A frame has not loaded or does not respond, so it was not read.")
@@ -155,14 +156,12 @@ class Reader:
         document = await self._frames.child(parent, slot.number)
         if document is None:
             return None
-        is_new = document.prefix is None
-        if is_new:
+        if document.prefix is None:
             document.prefix = f"f{self._numbering.next_frame}"
             self._numbering.next_frame += 1
-        # A new document gets time to be parsed, but its timers are not the action's.
-        facts = await document.look(1, 0 if is_new and reading.settle_seconds is not None else None)
-        if "version" not in facts:
-            await document.look(1, None)
+        if reading.settle_seconds is not None and not document.facts:
+            await document.call("parsed", _FRAME_PARSING_SECONDS * 1000)
+        await document.look(1, None)
         return document
 
 

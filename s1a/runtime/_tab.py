@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar, cast
 
 from playwright.async_api import CDPSession, Page
 from playwright.async_api import Dialog as NativeDialog
+from playwright.async_api import Error as PlaywrightError
 
 from s1a.errors import BrowserClosedError, one_line
 from s1a.runtime._activity import Activity
@@ -26,6 +27,7 @@ _TIMER_SECONDS = 1.5
 _REQUEST_SECONDS = 2.5
 _PARSING_SECONDS = 10.0
 _NEXT_DOCUMENT_SECONDS = 0.02
+_SETTLING_SHARE = 0.8
 _MOST_ROUNDS = 6
 _RUNNING: set[asyncio.Future[Any]] = set()
 
@@ -90,6 +92,9 @@ class TabDriver:
             if not task.done():
                 await self._stop_script(watchdog.result())
                 raise PageHungError
+            if self.reader.met_silence:  # a frame in a process of its own can hang alone
+                self.reader.met_silence = False
+                await self.free_if_hung()
             return task.result()
         finally:
             task.cancel()
@@ -99,40 +104,65 @@ class TabDriver:
         while True:
             # While a navigation is pending, the browser holds back every call to the old document.
             await self.activity.until(lambda: self.activity.navigating_to is None)
-            if seen := await self._read(None):
-                return seen
+            commits = self.activity.commits
+            try:
+                return await self.reader.read(None)
+            except DocumentGoneError:
+                await self._await_next_document(commits)
 
     async def settle(self, seconds: float) -> Observation:
-        """Looks until nothing that the action began is still under way, or `seconds` are nearly over."""
-        activity = self.activity
-        give_up_at = time.monotonic() + seconds * 0.8
-        commits, rounds, arrived_at = -1, 0, 0.0
+        """Looks once nothing that the action began is under way, or when `seconds` are nearly over."""
+        give_up_at = time.monotonic() + seconds * _SETTLING_SHARE
         while True:
-            await activity.until(lambda: activity.navigating_to is None)
-            now = time.monotonic()
-            if commits != activity.commits:
-                commits, rounds, arrived_at = activity.commits, 0, now
-            if now > min(give_up_at, arrived_at + _PARSING_SECONDS):
-                self.notices.add("The page was still loading when it was read.")
-                return await self.look()
-            if rounds == 0:
-                requests_end_at = min(give_up_at, now + _REQUEST_SECONDS)
-            events = activity.events
-            was_waiting = activity.has_requests
-            seen = await self._read(
-                max(0.0, min(_TIMER_SECONDS, give_up_at - now, requests_end_at + 1 - now))
+            await self.activity.until(lambda: self.activity.navigating_to is None)
+            if time.monotonic() > give_up_at:
+                return await self._look_early("The page was still loading when it was read.")
+            commits = self.activity.commits
+            try:
+                if seen := await self._settle_document(give_up_at):
+                    return seen
+            except DocumentGoneError:
+                await self._await_next_document(commits)
+
+    async def _settle_document(self, give_up_at: float) -> Observation | None:
+        """Returns None when the document is being replaced."""
+        activity, commits = self.activity, self.activity.commits
+
+        def is_leaving() -> bool:
+            return activity.navigating_to is not None or activity.commits != commits
+
+        document = await self.frames.main()
+        parsed_by = min(give_up_at, time.monotonic() + _PARSING_SECONDS)
+        if not (document.facts or await document.call("parsed", (parsed_by - time.monotonic()) * 1000)):
+            return await self._look_early("The page was still loading when it was read.")
+        answered_by = min(give_up_at, time.monotonic() + _REQUEST_SECONDS)
+        timers_end_by = min(give_up_at, answered_by + _TIMER_SECONDS)
+        for _ in range(_MOST_ROUNDS):
+            is_quiet = await activity.until(
+                lambda: not activity.has_requests or is_leaving(), answered_by - time.monotonic()
             )
-            if seen is None or activity.navigating_to or commits != activity.commits:
-                continue
-            rounds += 1
-            if (events == activity.events and not was_waiting) or rounds == _MOST_ROUNDS:
-                return seen
-            if not await activity.until(
-                lambda: not activity.has_requests or activity.navigating_to,
-                requests_end_at - time.monotonic(),
-            ):
-                self.notices.add("A request was still unanswered when the page was read.")
-                return await self.look()
+            if is_leaving():
+                return None
+            if not is_quiet:
+                return await self._look_early("A request was still unanswered when the page was read.")
+            events = activity.events
+            seen = await self.reader.read(max(0.0, min(_TIMER_SECONDS, timers_end_by - time.monotonic())))
+            if events == activity.events:
+                break
+        return None if is_leaving() else seen
+
+    async def _look_early(self, notice: str) -> Observation:
+        self.notices.add(notice)
+        return await self.look()
+
+    async def _await_next_document(self, commits: int) -> None:
+        try:
+            await self.send("Target.getTargetInfo")
+        except PlaywrightError:
+            # A closing tab says so in a moment. A dead driver never does, and that error stands.
+            await self.activity.until(self.page.is_closed, _PING_AFTER_SECONDS)
+            raise
+        await self.activity.until(lambda: self.activity.commits != commits, _NEXT_DOCUMENT_SECONDS)
 
     def behind_dialog(self) -> Observation:
         """The page cannot be read while a dialog is open, so this is how it was last seen."""
@@ -146,14 +176,6 @@ class TabDriver:
 
     def _is_behind_dialog(self) -> bool:
         return bool(self.dialog or (self.asking_tab and self.asking_tab.dialog))
-
-    async def _read(self, timer_seconds: float | None) -> Observation | None:
-        commits = self.activity.commits
-        try:
-            return await self.reader.read(timer_seconds)
-        except DocumentGoneError:
-            await self.activity.until(lambda: self.activity.commits != commits, _NEXT_DOCUMENT_SECONDS)
-            return None
 
     async def _once_attached(self, work: Callable[[], Awaitable[T]]) -> T:
         self._attaching = self._attaching or in_background(self._attach())
@@ -182,7 +204,7 @@ class TabDriver:
         await asyncio.wait(stops, timeout=_PING_AFTER_SECONDS)
 
     async def free_if_hung(self) -> None:
-        """For a deadline that ran out before the watchdog could tell."""
+        """For a wait that ran out before the watchdog could tell."""
         if not self.dialog and (silent := await self._silent_sessions(_PING_AFTER_SECONDS)):
             await self._stop_script(silent)
 

@@ -33,7 +33,7 @@ class Window:
 
     def __init__(self, connection: Connection) -> None:
         allowed = connection.allowed
-        self.notices = Notices()
+        self.notices = Notices(allowed)
         self._firewall = Firewall(allowed, connection, self._on_refusal) if allowed else None
         self.context = connection.context
         self._connection = connection
@@ -122,6 +122,10 @@ class Window:
         commits = tab.activity.commits
         if action:
             tab.activity.begin_action()
+            tab.activity.failure, tab.activity.refused_url = "", None
+            self._downloads.clear()
+        elif seconds:
+            tab.activity.resume()
         try:
             if action:
                 with contextlib.suppress(DialogOpenedError, TabClosedError):
@@ -244,11 +248,11 @@ class Window:
                 self.active.asking_tab = tab
                 self.active.activity.notify()
 
-    def _on_refusal(self, message: str, document_frame: str | None) -> None:
-        self.notices.add(message)
+    def _on_refusal(self, url: str, document_frame: str | None) -> None:
+        self.notices.add_refusal(url)
         for tab in self._drivers.values():
             if document_frame == tab.activity.main_frame:
-                tab.activity.refusal = message
+                tab.activity.refused_url = url
             elif document_frame:
                 tab.activity.expects_tab = False
                 tab.activity.notify()

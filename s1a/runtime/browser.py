@@ -27,6 +27,7 @@ __all__ = ["BrowserRuntime"]
 
 _FilePath = str | os.PathLike[str]
 _DIRECTIONS = ("up", "down", "top", "bottom", "left", "right")
+_SCHEMES_OF_PAGES = ("http:", "https:", "about:", "blob:", "data:", "javascript:")
 _CLOSED = "The browser is gone; start a new runtime."
 
 
@@ -106,7 +107,15 @@ class BrowserRuntime:
 
     async def click(self, ref: str) -> Observation:
         """Clicks a control, or raises `StaleControlError` if it is gone, relabelled or covered."""
-        return await self._step(lambda tab: _actions.click(tab, tab.reader.target(ref)))
+
+        async def click(tab: TabDriver) -> None:
+            target = tab.reader.target(ref)
+            # Such a link makes no request to refuse: it is handed to another program.
+            if self._allowed and not (href := target.control.href or "http:").startswith(_SCHEMES_OF_PAGES):
+                raise NavigationError(self._allowed.refusal(href))
+            await _actions.click(tab, target)
+
+        return await self._step(click)
 
     async def type_text(self, ref: str, text: str, *, submit: bool = False) -> Observation:
         """Replaces a field's value. With `submit`, presses Enter afterwards."""
@@ -147,7 +156,6 @@ class BrowserRuntime:
             tab.dialog = None
             if dialog.type == "beforeunload" and not accept:
                 tab.activity.end_navigation()
-            tab.activity.begin_action()
             await (
                 dialog.accept(dialog.default_value if text is None else text) if accept else dialog.dismiss()
             )

@@ -61,7 +61,8 @@ async def test_a_hidden_checkbox_is_ticked_through_its_label(browser, show, ref,
 async def test_links_that_wrap_or_lie_under_a_sticky_header_are_clicked(browser, show, ref):
     seen = await show(
         """<div style="position:fixed;top:0;height:90px;width:100%;background:grey"></div>
-        <p style="margin-top:1500px;width:20ch;font:16px/3 monospace">aaaaaaaaaaaaaaaa <a href=#one>bb cc</a> d</p>
+        <p style="margin-top:1500px;width:20ch;font:16px/3 monospace">
+        aaaaaaaaaaaaaaaa <a href=#one>bb cc</a> d</p>
         <p style="height:2000px"><a href=#two>Under</a></p>"""
     )
     assert (await browser.click(ref(seen, "bb cc"))).url.endswith("#one")
@@ -87,8 +88,8 @@ async def test_typing_replaces_the_value(browser, show, ref, control, field, tex
 
 async def test_typing_opens_suggestions_and_submits(browser, show, ref):
     seen = await show(
-        "<form action=/found><input name=q aria-label=F onkeyup=\"setTimeout(() => o.append('tea pot'), 150)\">"
-        "</form><p id=o>",
+        "<form action=/found><input name=q aria-label=F "
+        "onkeyup=\"setTimeout(() => o.append('tea pot'), 150)\"></form><p id=o>",
         {"/found": lambda request: request.query},
     )
     assert "tea pot" in (await browser.type_text(ref(seen, "F"), "tea")).text
@@ -135,8 +136,8 @@ async def test_keys_go_to_the_focus(browser, show, ref):
 
 async def test_scrolling_moves_the_container_of_the_ref_or_the_page(browser, show, ref, control):
     seen = await show(
-        "<div style='height:99px;overflow:auto'><a href=/>First</a><p style='height:900px'></p><a href=/>Last</a>"
-        "</div><p style='height:3000px'></p><a href=/>Foot</a>"
+        "<div style='height:99px;overflow:auto'><a href=/>First</a><p style='height:900px'></p>"
+        "<a href=/>Last</a></div><p style='height:3000px'></p><a href=/>Foot</a>"
     )
     assert not control(seen, "Last").in_view
     assert control(await browser.scroll("bottom", ref=ref(seen, "First")), "Last").in_view

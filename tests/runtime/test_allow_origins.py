@@ -44,15 +44,18 @@ def leaky_pages(target):
         code = f"{attempt(name)}.then(() => new BroadcastChannel('done').postMessage(1))"
         return Response(code, content_type="text/javascript")
 
-    page = f"""<img src={target}/image><link rel=stylesheet href={target}/style><iframe src={target}/frame></iframe>
+    page = f"""<img src={target}/image><link rel=stylesheet href={target}/style>
+        <iframe src={target}/frame></iframe>
         <iframe srcdoc="<img src={target}/nested>"></iframe><iframe id=blank></iframe>
         <link rel=prefetch href={target}/prefetch>
         <script type=speculationrules>{{"prefetch": [{{"urls": ["{target}/speculation"]}}]}}</script><script>
         let left = 4; const channel = new BroadcastChannel('done');
-        var done = Promise.all([{attempt("page")}, new Promise((end) => channel.onmessage = () => --left || end())]);
+        var done = Promise.all([{attempt("page")},
+            new Promise((end) => channel.onmessage = () => --left || end())]);
         navigator.sendBeacon('{target}/beacon'); fetch('/redirect');
         new blank.contentWindow.WebSocket('{socket}/blank-socket');
-        new Worker('/worker.js'); new SharedWorker('/shared.js'); navigator.serviceWorker.register('/service.js');
+        new Worker('/worker.js'); new SharedWorker('/shared.js');
+        navigator.serviceWorker.register('/service.js');
         new Worker(URL.createObjectURL(new Blob([`{worker("blob").body}`])))</script>"""
     redirect = Response(status=302, headers={"Location": f"{target}/hop"})
     return {"/": page, "/redirect": redirect, **{f"/{name}.js": worker(name) for name in WORKERS}}
@@ -65,8 +68,9 @@ async def test_every_route_works_to_an_allowed_origin_and_none_to_another(site, 
         await browser.evaluate("done")
         notices = seen.notices + (await browser.probe_for_policy()).notices
     assert outside.reached == set()
-    for refused in (outside.origin, outside.origin.replace("http", "ws")):
-        assert any(f"{refused} was refused by allow_origins ({origin})" in notice for notice in notices)
+    assert notices[0].startswith(f"allow_origins ({origin}) refused ")
+    assert outside.origin in "".join(notices)
+    assert outside.origin.replace("http", "ws") in "".join(notices)
 
     async with BrowserRuntime(allow_origins=[origin, outside.origin]) as browser:
         await browser.navigate(origin)
@@ -84,7 +88,7 @@ async def test_no_way_of_leaving_gets_out(site, outside, ref, tmp_path):
         {
             "/": f"""<a href={away}>Link</a> <a href=/out>Redirect</a> <a href={away} target=_blank>Tab</a>
             <form method=post action={away}><button>Post</button></form><a href=/out download>Save</a>
-            <iframe src="data:text/html,inline"></iframe>
+            <iframe src="data:text/html,inline"></iframe><a href="mailto:a@b.invalid">Mail</a>
             <script>onpagehide = () => navigator.sendBeacon('{away}')</script>""",
             "/out": Response(status=302, headers={"Location": away}),
         }
@@ -105,6 +109,8 @@ async def test_no_way_of_leaving_gets_out(site, outside, ref, tmp_path):
         ):
             with pytest.raises(NavigationError, match="allow_origins"):
                 await browser.navigate(address)
+        with pytest.raises(NavigationError, match="the mailto: scheme"):
+            await browser.click(ref(seen, "Mail"))
         assert len(await browser.tabs()) == 1
     assert outside.reached == set()
 

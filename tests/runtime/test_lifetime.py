@@ -121,7 +121,8 @@ async def test_allow_origins_holds_in_a_borrowed_browser_and_spares_its_other_ta
     reached = []
     outside = site({"/": lambda request: reached.append(request.query) or "outside"})
     leak = f"<iframe srcdoc='<script src={outside}/?frame></script>'></iframe>"
-    leak += f"<script>var done = new Promise((end) => new WebSocket('ws{outside[4:]}/?socket').onerror = end)</script>"
+    socket = f"new WebSocket('{outside.replace('http', 'ws')}/?socket')"
+    leak += f"<script>var done = new Promise((end) => {socket}.onerror = end)</script>"
     origin = site({"/": leak, "/out": Response(status=302, headers={"Location": f"{outside}/?hop"})})
     theirs, lent = context.pages[0], await context.new_page()
     source = {"page": lent} if mode == "page" else {"cdp_url": cdp_url}

@@ -1,9 +1,10 @@
 import pytest
 
 from s1a.loopback import Response
+from s1a.runtime.browser import BrowserRuntime
 
 # More than a small page has, so that the index is updated and not read afresh.
-FILLER = "<p>filler</p>" * 300
+FILLER = "<p>filler</p>" * 1100
 
 HIDDEN = {
     "display": '<p style="display:none">{}</p>',
@@ -39,12 +40,16 @@ VISIBLE = {
     "below the fold": '<p style="margin-top:3000px">{}</p>',
     "scroller": '<div style="height:40px;overflow:auto"><p style="margin-top:900px">{}</p></div>',
     "gradient": '<p style="background:linear-gradient(red,blue);color:white">{}</p>',
-    "over a picture": '<div style="position:relative"><svg width=400 height=90><rect width=400 height=90 /></svg>'
+    "over a picture": '<div style="position:relative">'
+    "<svg width=400 height=90><rect width=400 height=90 /></svg>"
     '<p style="position:absolute;top:0;color:white">{}</p></div>',
-    "over a layer": '<div style="position:relative"><div style="position:absolute;inset:0;background:#000"></div>'
+    "over a layer": '<div style="position:relative">'
+    '<div style="position:absolute;inset:0;background:#000"></div>'
     '<p style="position:relative;color:white">{}</p></div>',
-    "gradient text": '<p style="background:linear-gradient(red,blue);background-clip:text;color:#0000">{}</p>',
-    "fading in": '<style>@keyframes in{{to{{opacity:1}}}}</style><p style="opacity:0;animation:in 1s 3s both">{}</p>',
+    "gradient text": '<p style="background:linear-gradient(red,blue);'
+    'background-clip:text;color:#0000">{}</p>',
+    "fading in": "<style>@keyframes in{{to{{opacity:1}}}}</style>"
+    '<p style="opacity:0;animation:in 1s 3s both">{}</p>',
     "visible again": '<div style="visibility:hidden"><p style="visibility:visible">{}</p></div>',
     "sized again": '<div style="font-size:0"><span style="font-size:14px">{}</span></div>',
     "overflowing": '<div style="height:0"><p>{}</p></div>',
@@ -73,7 +78,8 @@ async def test_blocks_come_in_reading_order_with_their_controls(show):
     seen = await show(
         "<title>Shop</title><nav><a href=/a>Home</a></nav><main><h2>Tea</h2>"
         "<p>Very <b>go</b>od, see <a href=/b>the <i>list</i></a>.<ul><li>One<li>Two</ul>"
-        "<table><tr><td><p>Green<td>3</table><pre>a\n  b</pre><a href=/c style='position:absolute;top:2000px'>End</a>"
+        "<table><tr><td><p>Green<td>3</table><pre>a\n  b</pre>"
+        "<a href=/c style='position:absolute;top:2000px'>End</a>"
     )
     assert (seen.title, seen.status) == ("Shop", 200)
     assert seen.text == "Home\nTea\nVery good, see the list.\nOne\nTwo\nGreen | 3\na\n  b\nEnd"
@@ -95,7 +101,8 @@ async def test_controls_get_their_accessible_names_or_a_fallback(show):
         <input placeholder=Town disabled><button title=Print><svg width=9 height=9></svg></button>
         <div>Row seven <button><svg width=9 height=9></svg></button></div><input type=submit>
         <div role=switch aria-checked=true>Dark</div><div contenteditable aria-label=Note>hi</div>
-        <div onclick="">Inline</div><div style="cursor:pointer"><b>Pointer</b></div><div id=l>Listener</div>
+        <div onclick="">Inline</div>
+        <div style="cursor:pointer"><b>Pointer</b></div><div id=l>Listener</div>
         <div id=p>Property</div><script>l.addEventListener("click", () => {}); p.onclick = () => {}</script>"""
     )
     assert [f"{one.role} {one.name}" for one in seen.controls] == [
@@ -134,7 +141,8 @@ async def test_shadow_roots_and_slots_are_read_and_clicked(browser, show, ref, m
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
 async def test_frames_are_read_in_place_and_take_input(browser, show, site, ref, control, host):
-    inner = "<input aria-label=Card><p style='height:900px'></p><button onclick=\"this.after('paid')\">Pay</button>"
+    inner = "<input aria-label=Card><p style='height:900px'></p>"
+    inner += "<button onclick=\"this.after('paid')\">Pay</button>"
     other = site({"/": inner}).replace("127.0.0.1", host)
     seen = await show(f"<a href=/>Top</a><p style='height:2000px'></p><iframe src={other}></iframe><p>Last")
     assert seen.text == "Top\nPay\nLast"
@@ -168,7 +176,7 @@ async def test_changes_are_picked_up_and_refs_stay(browser, show, ref):
     seen = await show(f"<ul id=list><li><a href=/a>A</a><li id=b>B</ul>{FILLER}<a href=/z>Z</a>")
     await browser.evaluate("list.prepend(b); b.firstChild.data = 'C'; document.body.append('tail')")
     later = await browser.observe()
-    assert later.text.split() == ["C", "A", *["filler"] * 300, "Ztail"]
+    assert later.text.split() == ["C", "A", *["filler"] * 1100, "Ztail"]
     assert [one.ref for one in later.controls] == [one.ref for one in seen.controls]
 
 
@@ -191,6 +199,40 @@ async def test_changes_that_no_mutation_reports_are_picked_up(browser, show, ref
     assert control(await browser.observe(), "Text").value == "set"
     await browser.evaluate("document.styleSheets[0].insertRule('.late {color: white}')")
     assert "early" not in (await browser.observe()).text
+
+
+MUTATE = """(round) => {
+  let seed = round * 7919 + 1;
+  const pick = (list) => list[(seed = (seed * 48271) % 2147483647) % list.length];
+  for (let count = 0; count < 4; count++) {
+    const [one, other] = [0, 1].map(() => pick(document.querySelectorAll("main *")));
+    pick([
+      () => one.children.length < 3 && one.remove(),
+      () => one.contains(other) || other.after(one),
+      () => one.append(` text${round}`),
+      () => one.insertAdjacentHTML("afterend", `<div><a href=#${round}>new${round}</a></div>`),
+      () => one.classList.toggle(pick(["gone", "faint", "white", "block", "first"])),
+      () => document.querySelector(".gone, .faint, .white")?.removeAttribute("class"),
+    ])();
+  }
+}"""
+
+
+async def test_an_updated_index_equals_one_made_afresh(browser, show):
+    await show(
+        "<style>.gone, .first + * {display:none} .faint {opacity:0} .white {color:white} "
+        ".block {display:block}</style><main>"
+        + "".join(
+            f"<section><h2>h{at}</h2><p>a <b>b{at}</b> <a href=#>c{at}</a></section>" for at in range(40)
+        )
+    )
+    for number in range(12):
+        await browser.evaluate(MUTATE, number)
+        updated = await browser.observe()
+        async with BrowserRuntime(page=browser.page) as newcomer:
+            afresh = await newcomer.observe()
+        assert updated.text == afresh.text
+        assert [one.name for one in updated.controls] == [one.name for one in afresh.controls]
 
 
 async def test_a_huge_page_is_listed_whole_and_knows_what_is_in_view(browser, show, ref):

@@ -65,6 +65,36 @@ async def test_tickers_and_long_polls_do_not_hold_up_a_step(browser, show, ref, 
     assert "late" not in after.text
 
 
+async def test_a_page_that_polls_without_pause_still_settles(browser, show):
+    poller = "<script>let n = 0; setInterval(() => fetch(`/tick?${n++}`), 50)</script>"
+    assert (await show(poller, {"/tick": slowly("")})).notices == ()
+    assert (await browser.press_key("Tab")).notices == ()
+
+
+async def test_a_probe_waits_for_what_a_script_began(browser, show):
+    await show("<p id=out>", {"/slow": slowly("")})
+    await browser.evaluate(f"void fetch('/slow').then(() => {SHOW})")
+    assert (await browser.probe_for_policy()).text == "ready"
+
+
+async def test_scrolling_waits_for_what_loads_on_coming_into_view(browser, show):
+    await show(
+        "<p style='height:3000px'></p><p id=out>end </p><script>new IntersectionObserver(([entry]) => "
+        f"entry.isIntersecting && fetch('/slow').then(() => {SHOW})).observe(out)</script>",
+        {"/slow": slowly("")},
+    )
+    assert (await browser.scroll("bottom")).text == "end ready"
+
+
+async def test_a_hung_frame_does_not_take_the_page_with_it(browser, show, site):
+    inner = site({"/": "inner<script>onmessage = () => { for (;;); }</script>"})
+    await show(f"outer<iframe src={inner.replace('127.0.0.1', 'localhost')}></iframe>")
+    await browser.evaluate("new Promise((done) => { frames[0].postMessage(1, '*'); setTimeout(done, 200) })")
+    seen = await browser.observe()
+    assert (seen.text, "does not respond" in seen.notices[0]) == ("outer", True)
+    assert (await browser.observe()).text == "outer\ninner"
+
+
 async def test_an_alert_is_acknowledged_and_reported_once(browser, show, ref):
     seen = await show("<script>alert('Hello')</script><button onclick=\"alert('Saved')\">Go</button>")
     assert seen.notices == ('The page showed an alert: "Hello"',)
