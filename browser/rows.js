@@ -93,7 +93,7 @@ class RowWriter {
       this.items.push(part);
     } else {
       const gap = part.display === "inline" || part.display === "contents" ? "" : " ";
-      if (part.display === "table-cell" && this.first) this.separator = " | ";
+      if (part.display === "table-cell" && /\S/.test(this.text)) this.separator = " | ";
       this.level ||= part.level;
       this.floats ||= part.floats;
       this.text += gap;

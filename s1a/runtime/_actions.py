@@ -10,7 +10,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from s1a.errors import BrowserError, NavigationError, StaleControlError, UsageError, one_line
 from s1a.runtime._document import Document
-from s1a.runtime._failures import DocumentGoneError, unreachable
+from s1a.runtime._failures import DialogOpenedError, DocumentGoneError, PageHungError, unreachable
 from s1a.runtime._reader import Target
 from s1a.runtime._tab import TabDriver
 
@@ -20,9 +20,20 @@ _HISTORY_SECONDS = 2.0
 _NOT_FAILURES = ("net::ERR_ABORTED", "net::ERR_HTTP_RESPONSE_CODE_FAILURE")
 
 
-async def arm(tab: TabDriver) -> None:
-    with contextlib.suppress(DocumentGoneError):
+async def prepare_to_leave(tab: TabDriver) -> bool:
+    """Returns False for a page that hangs again whenever it is freed, and so would hold up its successor."""
+
+    async def arm() -> None:
         await _ask(await tab.frames.main(), None, "arm")
+
+    if tab.activity.navigating_to and not tab.dialog:
+        await tab.stop_loading()
+    try:
+        with contextlib.suppress(DocumentGoneError, DialogOpenedError):
+            await tab.guarded(arm)
+    except PageHungError:
+        return not await tab.hangs_again()
+    return True
 
 
 async def navigate(tab: TabDriver, url: str) -> None:

@@ -25,7 +25,7 @@ from playwright.async_api import Error as PlaywrightError
 from s1a.errors import SetupError, UsageError, one_line
 from s1a.runtime._allowlist import AllowList
 from s1a.runtime._failures import reason
-from s1a.runtime.chromium import find_chromium, is_root
+from s1a.runtime.chromium import find_chromium
 from s1a.runtime.urls import origin
 
 _QUIET = (
@@ -135,7 +135,7 @@ class Connection:
                 executable_path=executable,
                 headless=not self.source.headed,
                 args=_QUIET,
-                chromium_sandbox=not is_root(),
+                chromium_sandbox=sys.platform == "win32" or os.geteuid() != 0,
                 # Ctrl-C reaches the driver too, and would pull the browser from under the host's own handler.
                 handle_sigint=False,
                 timeout=self._milliseconds,

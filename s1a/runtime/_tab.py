@@ -28,6 +28,8 @@ _REQUEST_SECONDS = 2.5
 _PARSING_SECONDS = 10.0
 _NEXT_DOCUMENT_SECONDS = 0.02
 _SETTLING_SHARE = 0.8
+_RELAPSE_SECONDS = 1.0
+_FRAMES_OF_LIFE = 6
 _MOST_ROUNDS = 6
 _RUNNING: set[asyncio.Future[Any]] = set()
 
@@ -202,6 +204,21 @@ class TabDriver:
     async def _stop_script(self, sessions: list[CDPSession]) -> None:
         stops = [in_background(session.send("Runtime.terminateExecution")) for session in sessions]
         await asyncio.wait(stops, timeout=_PING_AFTER_SECONDS)
+
+    async def hangs_again(self) -> bool:
+        """Whether a page that was just freed falls silent once more, as one that loops on a timer does."""
+
+        async def draw() -> None:
+            document = await self.frames.main()
+            for _ in range(_FRAMES_OF_LIFE):
+                await document.call("nextFrame")
+
+        _, silent = await asyncio.wait([in_background(draw())], timeout=_RELAPSE_SECONDS)
+        return bool(silent)
+
+    async def stop_loading(self) -> None:
+        await asyncio.wait([in_background(self.send("Page.stopLoading"))], timeout=_PING_AFTER_SECONDS)
+        self.activity.end_navigation()
 
     async def free_if_hung(self) -> None:
         """For a wait that ran out before the watchdog could tell."""

@@ -93,6 +93,13 @@ class Window:
         if page is self.active.page:
             await self._fall_back()
 
+    async def replace_tab(self) -> None:
+        hung = self.active.page
+        await self.activate(await self.new_page())
+        if hung in self._opened:
+            await hung.close()
+        self.notices.add("The page kept hanging, so a new tab took its place.")
+
     async def tabs(self) -> list[Tab]:
         async def title(page: Page) -> str:
             # The browser knows it without asking the page, which may be hung or behind a dialog.

@@ -17,7 +17,7 @@ from s1a.errors import BrowserClosedError, BrowserError, NavigationError, S1aErr
 from s1a.runtime import _actions
 from s1a.runtime._allowlist import AllowList
 from s1a.runtime._connection import Connection, Source
-from s1a.runtime._failures import DialogOpenedError, PageHungError, means_closed, reason
+from s1a.runtime._failures import means_closed, reason
 from s1a.runtime._tab import TabDriver, in_background
 from s1a.runtime._window import Action, Window
 from s1a.runtime.observation import Observation, Tab
@@ -94,7 +94,11 @@ class BrowserRuntime:
     async def back(self) -> Observation:
         """Goes one page back in the active tab's history."""
         async with self._turn() as window:
-            return await self._leave(window, _actions.back)
+            if not await _actions.prepare_to_leave(window.active):
+                raise BrowserError(
+                    "The page keeps hanging and cannot go back; navigate to an address instead."
+                )
+            return await window.step(_actions.back, self._timeout)
 
     async def observe(self) -> Observation:
         """The page as it is now, settled or not."""
@@ -231,16 +235,9 @@ class BrowserRuntime:
         return address
 
     async def _navigate(self, window: Window, address: str) -> Observation:
-        return await self._leave(window, lambda tab: _actions.navigate(tab, address))
-
-    async def _leave(self, window: Window, action: Action) -> Observation:
-        tab = window.active
-        if tab.activity.navigating_to and not tab.dialog:
-            await _stop_loading(tab)
-        # A page that hangs must not keep anyone from leaving it.
-        with contextlib.suppress(PageHungError, DialogOpenedError):
-            await tab.guarded(lambda: _actions.arm(tab))
-        return await window.step(action, self._timeout)
+        if not await _actions.prepare_to_leave(window.active):
+            await window.replace_tab()
+        return await window.step(lambda tab: _actions.navigate(tab, address), self._timeout)
 
     async def _step(self, action: Action | None) -> Observation:
         async with self._turn() as window:
@@ -268,7 +265,7 @@ class BrowserRuntime:
 
     async def _overdue(self, tab: TabDriver) -> BrowserError:
         if url := tab.activity.navigating_to:
-            await _stop_loading(tab)
+            await tab.stop_loading()
             return NavigationError(
                 f"{one_line(url, 120)} did not answer in {self._timeout:g} s; "
                 "try again later, or raise the timeout."
@@ -312,11 +309,6 @@ class BrowserRuntime:
         if self._starting:
             await asyncio.wait([self._starting])
         await self._connection.close()
-
-
-async def _stop_loading(tab: TabDriver) -> None:
-    await asyncio.wait([in_background(tab.send("Page.stopLoading"))], timeout=1)
-    tab.activity.end_navigation()
 
 
 def _existing_files(paths: _FilePath | Sequence[_FilePath]) -> list[Path]:

@@ -39,7 +39,7 @@ def install_chromium() -> Path:
     patience = {"PLAYWRIGHT_DOWNLOAD_CONNECTION_TIMEOUT": str(_CONNECT_MILLISECONDS)}
     if _succeeds(download, patience) and (cached := next(_cached(), None)):
         return cached
-    if is_root() and shutil.which("apt-get"):
+    if shutil.which("apt-get") and os.geteuid() == 0:
         unattended = {"DEBIAN_FRONTEND": "noninteractive"}
         _succeeds(["apt-get", "update"], unattended)  # one dead source fails it, yet the rest may serve
         install = ["apt-get", "install", "--yes", "--no-install-recommends", "chromium"]
@@ -49,10 +49,6 @@ def install_chromium() -> Path:
         "Chromium could not be downloaded; install it with your package manager "
         "(such as `sudo apt-get install chromium`), or set S1A_CHROMIUM to a Chrome that you have."
     )
-
-
-def is_root() -> bool:
-    return hasattr(os, "geteuid") and os.geteuid() == 0
 
 
 def _candidates() -> Iterator[str | Path]:

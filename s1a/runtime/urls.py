@@ -8,7 +8,7 @@ from s1a.errors import UsageError, one_line
 
 __all__ = ["normalise_url", "origin"]
 
-DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
+_DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.?")
 _HOSTLESS_SCHEMES = {"about", "blob", "chrome", "data", "file", "view-source"}
@@ -44,12 +44,12 @@ def origin(url: str) -> str:
         # Browsers read a backslash as a slash, so that it ends the host.
         parts = urlsplit(url.strip().removeprefix("blob:").replace("\\", "/"))
         host, port = parts.hostname, parts.port
-        if parts.scheme not in DEFAULT_PORTS or not host:
+        if parts.scheme not in _DEFAULT_PORTS or not host:
             return "null"
         host = f"[{host}]" if ":" in host else host if host.isascii() else host.encode("idna").decode()
     except ValueError:
         return "null"
-    return f"{parts.scheme}://{host}" + ("" if port in (None, DEFAULT_PORTS[parts.scheme]) else f":{port}")
+    return f"{parts.scheme}://{host}" + ("" if port in (None, _DEFAULT_PORTS[parts.scheme]) else f":{port}")
 
 
 def _is_ip_address(host: str) -> bool:

@@ -98,12 +98,14 @@ async def test_controls_get_their_accessible_names_or_a_fallback(show):
         """<button aria-label=Close>x</button><a href=/><img alt=Logo width=20 height=20></a>
         <button><span style="position:absolute;clip:rect(0 0 0 0)">Open menu</span></button>
         <p id=who>Owner</p><input aria-labelledby=who><label>Age <input type=number required></label>
-        <input placeholder=Town disabled><button title=Print><svg width=9 height=9></svg></button>
+        <input placeholder=Town disabled>
+        <button title=Print><svg width=9 height=9></svg></button>
         <div>Row seven <button><svg width=9 height=9></svg></button></div><input type=submit>
         <div role=switch aria-checked=true>Dark</div><div contenteditable aria-label=Note>hi</div>
         <div onclick="">Inline</div>
         <div style="cursor:pointer"><b>Pointer</b></div><div id=l>Listener</div>
-        <div id=p>Property</div><script>l.addEventListener("click", () => {}); p.onclick = () => {}</script>"""
+        <div id=p>Property</div><script>l.addEventListener("click", () => {});
+        p.onclick = () => {}</script>"""
     )
     assert [f"{one.role} {one.name}" for one in seen.controls] == [
         *("button Close", "link Logo", "button Open menu", "textbox Owner", "spinbutton Age", "textbox Town"),

@@ -1,3 +1,4 @@
+import asyncio
 import threading
 import time
 from pathlib import Path
@@ -164,7 +165,7 @@ async def test_a_download_is_saved_outside_the_working_directory(browser, show, 
     after = await browser.click(ref(seen, "Get"))
     saved = Path(after.notices[-1].partition(" to ")[2])
     assert after.url == seen.url
-    assert saved.read_text() == "a,b"  # noqa: ASYNC240
+    assert saved.read_text() == "a,b"
     assert Path.cwd() not in saved.parents
 
 
@@ -203,6 +204,14 @@ async def test_a_hung_page_is_freed_and_the_click_is_not_repeated(browser, show,
     with pytest.raises(BrowserError, match="stopped responding"):
         await browser.click(ref(seen, "Go"))
     assert (await browser.observe()).text == "Go\n1"
+
+
+async def test_a_page_that_keeps_hanging_can_be_left(browser, show):
+    await show("start")
+    await browser.evaluate("new Promise((done) => { setInterval(() => { for (;;); }, 50); done() })")
+    await asyncio.sleep(0.2)
+    assert (await show("elsewhere")).text == "elsewhere"
+    assert len(await browser.tabs()) == 1
 
 
 async def test_every_call_has_a_deadline(site, never):
