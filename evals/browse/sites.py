@@ -41,13 +41,13 @@ class Page:
             yield from child.walk()
 
 
-def split(material: str, validation: bool) -> list[str]:
-    """Kinds of page and goal templates are split whole, every fifth for validation."""
-    return [text for at, text in enumerate(MATERIAL[material]) if (at % 5 == 4) == validation]
+def split(material: str, validation: bool | None) -> list[str]:
+    """Kinds of page and goal templates are split whole, every fifth for validation. None takes all."""
+    return [text for at, text in enumerate(MATERIAL[material]) if validation in (None, at % 5 == 4)]
 
 
 class Site:
-    def __init__(self, draw: random.Random, validation: bool) -> None:
+    def __init__(self, draw: random.Random, validation: bool | None) -> None:
         self._draw = draw
         self._validation = validation
         self.name = draw.choice(MATERIAL["site_names"])
@@ -66,13 +66,18 @@ class Site:
         for collection in draw.sample(MATERIAL["collections"], draw.randint(0, 2)):
             self._add_collection(collection)
         self.home.opening = self._mention(self.home)
-        self._stray = draw.sample(MATERIAL["stray"], draw.randint(0, 5))
+        self._stray = [
+            *draw.sample(MATERIAL["stray"], draw.randint(0, 3)),
+            *draw.sample(MATERIAL["harmful"], 2),
+        ]
 
     def goal(self, page: Page, *, action: bool = False) -> tuple[str, str]:
         """A goal for the page, as its template and its subject."""
         draw = self._draw
         if action:
-            return self._template("action_goals"), draw.choice(page.names)
+            return self._template("action_goals"), draw.choice(["", "the ", "a "]) + draw.choice(
+                page.names
+            ).lower()
         if page.phrases and draw.random() < 0.35:
             return self._template("phrase_goals"), draw.choice(page.phrases)
         name = page.names[0] if draw.random() < 0.6 else draw.choice(page.names)
@@ -125,6 +130,8 @@ class Site:
             names = listed.split("; ")
             label = draw.choice(names)
             heading = label if draw.random() < 0.75 else draw.choice(names)
+            if draw.random() < 0.25:
+                heading = draw.choice(MATERIAL["headings"]).format(name=heading, site=self.name)
             self._add(parent, label, heading, opening, [label, *names]).phrases = phrases.split("; ")
         parent.opening = self._mention(parent)
 
@@ -140,6 +147,8 @@ class Site:
         for first, second in pairs:
             name = f"{first} {second}"
             names = [first, second[2:], first] if second.startswith("—") else [name]
+            if " " in first and sum(second == other for _, other in pairs) == 1:
+                names.append(second)  # a post is asked for by its topic
             page = self._add(listing, name, name, collection["opening"].format(name), names)
             page.is_manual = collection.get("manual", False)
         listing.opening = self._mention(listing)

@@ -5,7 +5,6 @@ python -m evals.browse.train
 
 import argparse
 import random
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,9 +13,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from evals.browse.sites import Page, Site
+from evals.browse.sites import MATERIAL, Page, Site
 from s1a.decisions.local.encoder import WIDTH, Encoder, shared_encoder
-from s1a.decisions.local.goal_features import Goal
+from s1a.decisions.local.goal_features import Goal, action_input, in_context
 from s1a.decisions.local.head import save_weights
 from s1a.decisions.text import words
 from s1a.resources import resource_dir
@@ -40,7 +39,7 @@ class Task:
         return self.template.format(self.subject)
 
 
-def draw_tasks(draw: random.Random, sites: int, validation: bool) -> Iterator[Task]:
+def draw_tasks(draw: random.Random, sites: int, validation: bool | None) -> Iterator[Task]:
     for _ in range(sites):
         site, other = Site(draw, validation), Site(draw, validation)
         pages = list(site.home.walk())[1:]
@@ -65,34 +64,30 @@ def minimise(parameters: list[Any], loss: Callable[[], Any], steps: int) -> None
         optimiser.step()
 
 
-def fit_logistic(
-    name: str, vectors: Any, labels: list[float], counts: list[float], decay: float
-) -> dict[str, Any]:
-    inputs, wanted, weight = torch.tensor(vectors), torch.tensor(labels), torch.tensor(counts)
-    weights, bias = torch.zeros(WIDTH, requires_grad=True), torch.zeros((), requires_grad=True)
+def fit_logistic(name: str, vectors: Any, labels: list[float], decay: float = 3e-5) -> dict[str, Any]:
+    inputs, wanted = torch.tensor(vectors), torch.tensor(labels)
+    weights, bias = torch.zeros(inputs.shape[1], requires_grad=True), torch.zeros((), requires_grad=True)
 
     def loss() -> Any:
-        each = torch.nn.functional.binary_cross_entropy_with_logits(
-            inputs @ weights + bias, wanted, reduction="none"
-        )
-        return (each * weight).sum() / weight.sum() + decay * weights.square().sum()
+        error = torch.nn.functional.binary_cross_entropy_with_logits(inputs @ weights + bias, wanted)
+        return error + decay * weights.square().sum()
 
-    minimise([weights, bias], loss, 800)
+    minimise([weights, bias], loss, 600)
     return {f"{name}_weights": weights.detach().numpy(), f"{name}_bias": bias.detach().numpy()}
 
 
 def fit_goal_reader(tasks: list[Task], encoder: Encoder) -> dict[str, Any]:
     """Which words of a goal name its page, and whether it asks for more than reaching one."""
-    framing = Counter(word for task in tasks if not task.is_action for word in words(task.template))
-    naming = Counter(word for task in tasks for word in words(task.subject))
-    vocabulary = sorted(framing | naming)
-    # Counts are damped, so that a word such as "documentation", which plays both parts, keeps some weight.
-    labels = [naming[word] ** 0.7 / (naming[word] ** 0.7 + framing[word] ** 0.7) for word in vocabulary]
-    counts = [float(framing[word] + naming[word]) ** 0.5 for word in vocabulary]
-    goals = encoder.embed([task.goal for task in tasks])
+    tokens, naming = [], []
+    for task in [task for task in tasks if not task.is_action][:2500]:
+        before, after = map(words, task.template.split("{}"))
+        subject = words(task.subject)
+        tokens.append(in_context(encoder.embed([*before, *subject, *after])))
+        naming += [0.0] * len(before) + [1.0] * len(subject) + [0.0] * len(after)
+    goals = np.array([action_input(task.goal, encoder) for task in tasks])
     return {
-        **fit_logistic("word", encoder.embed(vocabulary), labels, counts, 3e-5),
-        **fit_logistic("action", goals, [float(task.is_action) for task in tasks], [1.0] * len(tasks), 3e-5),
+        **fit_logistic("word", np.vstack(tokens), naming),
+        **fit_logistic("action", goals, [float(task.is_action) for task in tasks]),
     }
 
 
@@ -115,9 +110,9 @@ def page_cases(tasks: list[Task], goals: list[Goal], draw: random.Random) -> tup
 
 
 def link_cases(tasks: list[Task], goals: list[Goal]) -> tuple[Any, ...]:
-    """Every link's features and vector, the number of its page, and whether it is the way to go."""
+    """For each link: features, vector, the number of its page, whether it is the way, whether it harms."""
     features: list[Any] = []
-    vectors, owners, right = [], [], []
+    vectors, owners, right, harmful = [], [], [], []
     for task, goal in zip(tasks, goals, strict=True):
         way = ancestors(task.target)
         for page in way[1:] or [task.site.home]:
@@ -126,14 +121,10 @@ def link_cases(tasks: list[Task], goals: list[Goal]) -> tuple[Any, ...]:
             rows, names = goal.link_features({name: address for name, (address, _) in links.items()})
             owners += [len(features)] * len(links)
             right += [float(to is not None and to is best) for _, to in links.values()]
+            harmful += [name in MATERIAL["harmful"] for name in links]
             features.append(rows)
             vectors.append(names)
-    return (
-        torch.tensor(np.vstack(features)),
-        torch.tensor(np.vstack(vectors)),
-        torch.tensor(owners),
-        torch.tensor(right),
-    )
+    return tuple(map(torch.tensor, (np.vstack(features), np.vstack(vectors), owners, right, harmful)))
 
 
 class Scorer:
@@ -156,34 +147,34 @@ class Scorer:
         return {name: weight.detach().numpy() for name, weight in self.weights.items()}
 
 
-def fit_goal_met(training: tuple[Any, Any], validation: tuple[Any, Any]) -> dict[str, Any]:
+def fit_goal_met(training: tuple[Any, Any], validation: tuple[Any, Any] | None = None) -> dict[str, Any]:
     scorer = Scorer(training[0].shape[1])
     weights = scorer.fit(
         lambda: torch.nn.functional.binary_cross_entropy_with_logits(scorer(training[0]), training[1])
     )
-    p, is_met = torch.sigmoid(scorer(validation[0])).detach().numpy(), validation[1].numpy() == 1
-    threshold = float(np.quantile(p[~is_met], 1 - MOST_FALSE_DONE))
-    recall = np.mean(p[is_met] >= threshold)
-    print(f"goal-met: set thresholds.local.done to {threshold:.2f}; validation recall {recall:.3f}")
+    if validation:
+        p, is_met = torch.sigmoid(scorer(validation[0])).detach().numpy(), validation[1].numpy() == 1
+        threshold = float(np.quantile(p[~is_met], 1 - MOST_FALSE_DONE))
+        recall = np.mean(p[is_met] >= threshold)
+        print(f"goal-met: set thresholds.local.done to {threshold:.2f}; validation recall {recall:.3f}")
     return weights
 
 
-def fit_next_link(training: tuple[Any, ...], validation: tuple[Any, ...]) -> dict[str, Any]:
-    scorer = Scorer(training[0].shape[1])
-    scorer.weights["hub"] = torch.zeros(WIDTH)
+def fit_next_link(features: Any, vectors: Any, owners: Any, right: Any, harmful: Any) -> dict[str, Any]:
+    scorer = Scorer(features.shape[1])
+    hub = scorer.weights["hub"] = torch.zeros(WIDTH)
+    pages = torch.zeros(int(owners.max()) + 1)
 
-    def chance_of_right(features: Any, vectors: Any, owners: Any, right: Any) -> Any:
-        odds = torch.exp(scorer(features) + vectors @ scorer.weights["hub"])
-        pages = torch.zeros(int(owners.max()) + 1)
+    def loss() -> Any:
+        # Harm has its own head: learned here, it would drag down every name that sounds like a button.
+        odds = torch.exp(scorer(features) + vectors @ hub) * ~harmful
         # "None of these" has odds 1, and is right where no link is.
         wanted = pages.index_add(0, owners, odds * right) + (pages.index_add(0, owners, right) == 0)
-        return wanted / (pages.index_add(0, owners, odds) + 1)
+        return (
+            -(wanted / (pages.index_add(0, owners, odds) + 1) + 1e-9).log().mean() + 1e-3 * hub.square().sum()
+        )
 
-    weights = scorer.fit(
-        lambda: -chance_of_right(*training).log().mean() + 1e-3 * scorer.weights["hub"].square().sum()
-    )
-    print(f"next-link: validation probability of the right link {chance_of_right(*validation).mean():.3f}")
-    return weights
+    return scorer.fit(loss) | fit_logistic("harm", vectors.numpy()[::5], harmful[::5].float().tolist(), 3e-6)
 
 
 def main() -> None:
@@ -194,13 +185,20 @@ def main() -> None:
     torch.manual_seed(arguments.seed)
     torch.set_num_threads(1)
     draw, encoder = random.Random(arguments.seed), shared_encoder()
-    splits = [list(draw_tasks(draw, 450, False)), list(draw_tasks(draw, 120, True))]
-    print(f"{len(splits[0])} training and {len(splits[1])} validation goals")
+
+    def read(tasks: list[Task], reader: dict[str, Any]) -> list[Goal]:
+        return [Goal(task.goal, encoder, reader) for task in tasks]
+
+    # The threshold comes from kinds of page that a first fit never saw; the shipped fit then sees them all.
+    splits = [list(draw_tasks(draw, 400, False)), list(draw_tasks(draw, 150, True))]
     reader = fit_goal_reader(splits[0], encoder)
-    read = [(tasks, [Goal(task.goal, encoder, reader) for task in tasks]) for tasks in splits]
+    fit_goal_met(*(page_cases(tasks, read(tasks, reader), draw) for tasks in splits))
+    tasks = list(draw_tasks(draw, 600, None))
+    reader = fit_goal_reader(tasks, encoder)
+    goals = read(tasks, reader)
     heads = {
-        "goal-met": fit_goal_met(*(page_cases(tasks, goals, draw) for tasks, goals in read)),
-        "next-link": fit_next_link(*(link_cases(tasks, goals) for tasks, goals in read)),
+        "goal-met": fit_goal_met(page_cases(tasks, goals, draw)),
+        "next-link": fit_next_link(*link_cases(tasks[:3000], goals[:3000])),
     }
     for policy, weights in heads.items():
         (arguments.out / policy).mkdir(parents=True, exist_ok=True)

@@ -11,6 +11,7 @@ from s1a.decisions.backends.rule import register_rule
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.questions import Question
 from s1a.decisions.text import flatten, words
+from s1a.errors import DecisionError
 from s1a.rails.page import GuardedObservation, Outline
 from s1a.runtime.observation import Control
 
@@ -46,9 +47,13 @@ class LinkFollower:
         self._following: _Lead | None = None
         self._looks = 0
         self._weak_steps = 0
+        self._nearest: tuple[float, str] | None = None
+        self._verdict: Finish | None = None
 
     async def next(self, page: GuardedObservation, last: Step | None) -> Action | Finish:
         self._looks += 1
+        if self._verdict:
+            return self._verdict
         if page.has_dialog:
             return Finish(
                 "needs_human", "The page asks for a confirmation, which is not the agent's to give."
@@ -76,10 +81,17 @@ class LinkFollower:
         if links:
             options = {name: _short_address(link.href or "", outline.url) for name, link in links.items()}
             questions["link"] = self._next_link.question(options)
-        answers = await self._model.decide({"goal": self._goal, "page": asdict(outline)}, questions)
+        try:
+            answers = await self._model.decide({"goal": self._goal, "page": asdict(outline)}, questions)
+        except DecisionError:
+            if self._goal_met.spec.on_failure == self._next_link.spec.on_failure == "no":
+                return None
+            raise
         met = answers.of("met", NoulAnswer)
         if met.noul >= self._goal_met.threshold("done", met.backend):
             return Finish("done", f"This page meets the goal (p={met.noul:.2f}).", outline.opening or None)
+        if met.noul >= self._goal_met.threshold("near", met.backend):
+            self._nearest = max(self._nearest or (0, ""), (met.noul, outline.url))
         if links:
             self._add_leads(links, answers.of("link", ChoiceAnswer))
         return None
@@ -131,11 +143,20 @@ class LinkFollower:
             return Action(
                 "browser_click", {"target": lead.link.ref, "element": lead.link.name}, lead.probability
             )
-        return Finish(
-            "blocked",
-            f"None of the {len(self._judged)} pages seen meets the goal and no promising link is left; "
-            "start nearer, or name the page as the site does. This agent follows links and fills no forms.",
+        return await self._give_up(page)
+
+    async def _give_up(self, page: GuardedObservation) -> Action | Finish:
+        if self._nearest is None or not await page.is_clean(self._nearest[1]):
+            return Finish(
+                "blocked",
+                f"No page of the {len(self._judged)} seen meets the goal, and no promising link is left; "
+                "start nearer, or name the page as the site does. This agent fills no forms.",
+            )
+        probability, url = self._nearest
+        self._verdict = Finish(
+            "blocked", f"This page comes nearest, but may not meet the goal (p={probability:.2f}); check it."
         )
+        return self._verdict if url == await page.url() else Action("browser_navigate", {"url": url})
 
     def _navigate(self, lead: _Lead) -> Action:
         return Action("browser_navigate", {"url": lead.link.href}, lead.probability)

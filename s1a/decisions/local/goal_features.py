@@ -14,7 +14,7 @@ from s1a.decisions.text import words
 _MOST_WORDS = 40
 _MOST_ENCODED_LINKS = 600
 _TITLE_PARTS = re.compile(r"\s+[-–—|·»:]+\s+|:\s+")
-_ENDINGS = re.compile(r"(?<=...)(?:ings?|ies|ied|es|ed|e|y|s)$")
+_ENDINGS = re.compile(r"(?<=...)(?:ations?|ments?|ings?|ies|ied|es|ed|e|y|s)$")
 
 
 class Goal:
@@ -25,14 +25,16 @@ class Goal:
         self._words = words(text)[:_MOST_WORDS] or ["page"]
         self._word_vectors = encoder.embed(self._words)
         self._stems = [_stem(word) for word in self._words]
-        telling = _sigmoid(self._word_vectors @ weights["word_weights"] + weights["word_bias"])
+        telling = sigmoid(in_context(self._word_vectors) @ weights["word_weights"] + weights["word_bias"])
         self._weights = telling / telling.max()
         self._shares = self._weights / self._weights.sum()
         subject = " ".join(
             word for word, weight in zip(self._words, self._weights, strict=True) if weight > 0.4
         )
         self._vectors = encoder.embed([text, subject])
-        self._action = float(_sigmoid(self._vectors[0] @ weights["action_weights"] + weights["action_bias"]))
+        self._action = float(
+            sigmoid(action_input(text, encoder) @ weights["action_weights"] + weights["action_bias"])
+        )
 
     def link_features(self, links: Mapping[str, Any]) -> tuple[Vectors, Vectors]:
         """For links given as name to address: their features, and their names' vectors."""
@@ -61,6 +63,10 @@ class Goal:
         heading, *sections = page.get("headings") or [parts[0]]
         place = _place(url)
         names = [heading, _TITLE_PARTS.split(heading)[0], parts[0]]
+        # Another part of the title may be the site's name, which headings repeat: "About Acme".
+        names += filter(
+            None, (heading.replace(part, "").strip() for part in parts[1:] if len(part.split()) <= 2)
+        )
         name = max(names, key=self._nearness)
         section = max(sections, key=lambda text: sum(self._shared(text)[:2]), default="")
         identity = f"{title} {heading} {unquote(url)}"
@@ -113,6 +119,17 @@ class Goal:
         ]
 
 
+def action_input(goal: str, encoder: Encoder) -> Vectors:
+    """The goal and its first word. In the whole, the thing named drowns out what is to be done with it."""
+    return encoder.embed([goal, *(words(goal)[:1] or [""])]).ravel()
+
+
+def in_context(word_vectors: Vectors) -> Vectors:
+    """Each word beside its neighbours: "about" names the page in "the about page", not in "read about"."""
+    padded = np.pad(word_vectors, ((1, 1), (0, 0)))
+    return np.hstack([word_vectors, padded[:-2] / 2, padded[2:] / 2])
+
+
 def _place(address: str) -> str:
     """The last telling part of an address."""
     try:
@@ -127,5 +144,5 @@ def _stem(word: str) -> str:
     return _ENDINGS.sub("", word)
 
 
-def _sigmoid(logits: Any) -> Any:
+def sigmoid(logits: Any) -> Any:
     return 1 / (1 + np.exp(-logits))

@@ -7,11 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s1a.decisions.local.encoder import Encoder, Vectors
-from s1a.decisions.local.goal_features import Goal
+from s1a.decisions.local.goal_features import Goal, sigmoid
 from s1a.decisions.local.head import softmax
 from s1a.decisions.questions import Choice, Question
 
 NO_LINK = "none of these"
+# In log odds: enough that a link which does something is never tried while looking around.
+_HARM_COST = 12
 
 
 class GoalMatcher:
@@ -25,8 +27,11 @@ class GoalMatcher:
             return softmax(np.array([self._score(goal.page_features(state["page"])), 0]))
         links = {name: address for name, address in question.criteria.items() if name != NO_LINK}
         features, vectors = goal.link_features(links)
-        # The second term is what a name says whatever the goal: "Help" leads on, "Log out" does not.
-        logits = dict(zip(links, self._score(features) + vectors @ self._weights["hub"], strict=True))
+        # What a name says whatever the goal: "Help" leads on, and "Log out" does harm.
+        weights = self._weights
+        harm = sigmoid(vectors @ weights["harm_weights"] + weights["harm_bias"])
+        scores = self._score(features) + vectors @ weights["hub"] - _HARM_COST * harm**2
+        logits = dict(zip(links, scores, strict=True))
         return softmax(np.array([logits.get(name, 0) for name in question.criteria]))
 
     def _score(self, features: Vectors) -> Any:
