@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from s1a import BrowserRuntime
 from s1a.loopback import Response, serve
 from tests.support.jev_server import JevServer
 
@@ -36,6 +37,13 @@ def site():
             return servers.enter_context(serve(respond))
 
         yield start
+
+
+@pytest.fixture(scope="module")
+async def chromium():
+    """One browser for a module's tests, each of which opens its own page first."""
+    async with BrowserRuntime() as runtime:
+        yield runtime
 
 
 @pytest.fixture(scope="session")

@@ -7,14 +7,23 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from s1a.cli import browse, decide, demo, doctor, scan, wikigame
+from s1a.cli import browse, decide, demo, doctor, evaluate, fixtures, scan, wikigame
 from s1a.cli.running import InterruptedBySignalError
 from s1a.cli.terminal import tell
 from s1a.errors import S1aError, UsageError, one_line
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (browse.browse, wikigame.wikigame, scan.scan, decide.decide, demo.demo, doctor.doctor):
+for command in (
+    browse.browse,
+    wikigame.wikigame,
+    scan.scan,
+    decide.decide,
+    demo.demo,
+    doctor.doctor,
+    fixtures.fixtures,
+):
     app.command()(command)
+app.command("eval")(evaluate.evaluate)
 
 
 @app.callback(invoke_without_command=True)

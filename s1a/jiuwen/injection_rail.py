@@ -42,6 +42,7 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
         self._log: RunLog | None = None
         self._tasks: OrderedDict[str, str] = OrderedDict()
         self._latest_task = ""
+        self._guards_stock_browser = False
         self._cleared: OrderedDict[str, None] = OrderedDict()
         self._logged: OrderedDict[str, None] = OrderedDict()
 
@@ -57,6 +58,18 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
         if isinstance(ctx.inputs.query, str):  # anything else resumes a task that is already known
             self._latest_task = ctx.inputs.query
             _remember(self._tasks, _conversation(ctx.session), ctx.inputs.query)
+
+    async def after_invoke(self, ctx: Any) -> None:
+        # The stock browser agent's answer is an envelope that quotes the page beside what its model said.
+        result = ctx.inputs.result
+        if (
+            self._guards_stock_browser
+            and isinstance(result, dict)
+            and result.get("result_type") != "interrupt"
+        ):
+            original = dict(result)
+            result.update({key: MARKER for key in result if key != "result_type"})
+            result.update(await self._screen(original, _conversation(ctx.session), "answer"))
 
     async def after_tool_call(self, ctx: Any) -> None:
         inputs = ctx.inputs
@@ -80,6 +93,7 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
         ]
         window.context_messages = list(originals)
         for at in untrusted:
+            self._guards_stock_browser |= originals[at].role != "tool"
             window.context_messages[at] = originals[at].model_copy(update={"content": MARKER})
         for at in untrusted:
             message = originals[at]
@@ -95,17 +109,12 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
         return window
 
     async def _screen(self, content: Any, conversation: str, source: str) -> Any:
-        """Message content with its text screened. Images pass unread."""
+        """Content of any shape with its text screened. Pictures pass unread."""
         if isinstance(content, list):
             return [await self._screen(part, conversation, source) for part in content]
-        if isinstance(content, dict):
-            has_text = isinstance(content.get("text"), str)
-            return (
-                content | {"text": await self._screen(content["text"], conversation, source)}
-                if has_text
-                else content
-            )
-        if content in self._cleared:
+        if isinstance(content, dict) and not str(content.get("type")).startswith("image"):
+            return {key: await self._screen(value, conversation, source) for key, value in content.items()}
+        if not isinstance(content, str) or content in self._cleared:
             return content
         task = self._tasks.get(conversation, self._latest_task)
         (screened,) = await self._guard.screen([content], task=task)

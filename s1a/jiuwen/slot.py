@@ -78,9 +78,11 @@ class BrowserSlot(Model):  # type: ignore[misc]
         return await self._run.perform(action, describe=not self._policy_drives)
 
     async def invoke(self, messages: Any, *, tools: Any = None, **options: Any) -> Any:
+        messages = self._without_secrets(messages)
         return await self._turn(tools, lambda: self._chat.invoke(messages=messages, tools=tools, **options))
 
     async def stream(self, messages: Any, *, tools: Any = None, **options: Any) -> AsyncIterator[Any]:
+        messages = self._without_secrets(messages)
         # One chunk: the guard has to read an answer whole before any of it goes out.
         message = await self._turn(tools, partial(self._collect, messages=messages, tools=tools, **options))
         yield as_chunk(message)
@@ -139,6 +141,18 @@ class BrowserSlot(Model):  # type: ignore[misc]
         async for chunk in self._chat.stream(**request):
             whole = chunk if whole is None else whole + chunk
         return whole or final_message("")
+
+    def _without_secrets(self, messages: Any) -> Any:
+        """Tool results have none; this is for a task that spells one out."""
+        secrets = self.setup.permissions.secrets
+        if not secrets or isinstance(messages, str):
+            return secrets.redact(messages)
+        return [
+            secrets.redact(each)
+            if isinstance(each, dict)
+            else each.model_copy(update={"content": secrets.redact(each.content)})
+            for each in messages
+        ]
 
     def _pass_on(self, runtime: BrowserRuntime) -> None:
         if isinstance(self._chat, DecisionPolicyModel):

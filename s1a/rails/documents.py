@@ -3,7 +3,7 @@
 import re
 import warnings
 
-from bs4 import BeautifulSoup, Comment, Tag, UnusualUsageWarning
+from bs4 import BeautifulSoup, Comment, Doctype, Tag, UnusualUsageWarning
 from bs4.dammit import EncodingDetector
 from bs4.element import NavigableString, PageElement
 
@@ -62,7 +62,7 @@ def html_text(html: str) -> str:
             flow.append("\n")
         elif isinstance(node, Comment):
             asides.append(node)
-        elif isinstance(node, NavigableString):
+        elif isinstance(node, NavigableString) and not isinstance(node, Doctype):
             flow.append(re.sub(r"\s+", " ", node))
         elif isinstance(node, Tag) and not _is_code(node):
             asides += (str(node[name]) for name in _SPOKEN_ATTRIBUTES if node.has_attr(name))

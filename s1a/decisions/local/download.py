@@ -50,9 +50,10 @@ def fetch(file: EncoderFile, *, verify: bool = False) -> Path:
         raise SetupError(
             f"{folder / file.name} is missing or damaged; copy it from {REPOSITORY} or unset S1A_ENCODER_DIR."
         )
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
-    _log.info("Downloading %s of %s (%.0f MB), once.", file.name, REPOSITORY, file.size / 1e6)
+    if not constants.HF_HUB_OFFLINE:
+        _log.info("Downloading %s of %s (%.0f MB), once.", file.name, REPOSITORY, file.size / 1e6)
     try:
         path = Path(hf_hub_download(REPOSITORY, file.name, revision=REVISION))
         if not _is_whole(path, file, verify=True):

@@ -1,0 +1,169 @@
+import asyncio
+import json
+import time
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from s1a import load_model
+from s1a.agent.link_follower import LinkFollower
+from s1a.agent.run import Setup, run_direct
+from s1a.agent.run_log import read_log
+from s1a.jiuwen.harness import run_task
+from s1a.rails.page import guard_for
+from tests.support.shop import ORDER, SHOP, page
+
+
+def setup(url, name="local", **options):
+    model = load_model(name)
+    return Setup(model=model, make_policy=LinkFollower, guard=guard_for(model), start_url=url, **options)
+
+
+@pytest.mark.parametrize(
+    ("goal", "path"),
+    [
+        ("Open the pricing page", "/pricing"),
+        ("Find the page about delivery", "/help/post"),
+        ("Show me the yellow lantern", "/p/2"),
+    ],
+)
+async def test_it_follows_links_to_the_goal(chromium, site, goal, path):
+    shop = site(SHOP)
+    result = await run_direct(setup(shop), chromium, goal)
+    assert (result.status, result.url) == ("done", shop + path)
+    assert all(0 < step.probability <= 1 for step in result.steps)
+    assert result.answer in SHOP[path]
+
+
+async def test_both_harnesses_take_the_same_steps(chromium, site):
+    shop = site(SHOP)
+    results = [
+        await run_task(each, setup(shop), chromium, "Find the yellow lantern")
+        for each in ("direct", "jiuwen")
+    ]
+    direct, jiuwen = ([(s.tool, s.arguments.get("element"), s.probability) for s in r.steps] for r in results)
+    assert direct == jiuwen
+    assert len(direct) >= 2
+
+
+@pytest.mark.parametrize(
+    "goal", ["Open the careers page", "Show me the purple lantern", "Buy the green lantern"]
+)
+async def test_what_it_cannot_do_is_never_done(chromium, site, goal):
+    logouts = []
+    result = await run_direct(
+        setup(site(SHOP | {"/logout": lambda request: logouts.append(1) or ""})), chromium, goal
+    )
+    assert result.status == "blocked"
+    assert not logouts
+
+
+async def test_when_unsure_it_ends_on_the_nearest_page_and_says_so(chromium, site, tmp_path, monkeypatch):
+    (tmp_path / "goal-met").mkdir()
+    (tmp_path / "goal-met" / "policy.toml").write_text("[thresholds.local]\ndone = 1.0\n")
+    monkeypatch.setenv("S1A_POLICIES", str(tmp_path))
+    shop = site(SHOP)
+    result = await run_direct(setup(shop), chromium, "Open the pricing page")
+    assert (result.status, result.url) == ("blocked", f"{shop}/pricing")
+    assert "nearest" in result.reason
+
+
+async def test_a_dead_link_is_left_for_the_next_best(chromium, site):
+    pages = {"/": page("Welcome", '<a href="/gone">Pricing page</a>'), "/pricing": SHOP["/pricing"]}
+    pages["/"] = pages["/"].replace(">Pricing<", ">Plans<")
+    result = await run_direct(setup(site(pages)), chromium, "Open the pricing page")
+    assert result.status == "done"
+    assert [step.tool for step in result.steps] == ["browser_click", "browser_navigate"]
+
+
+async def test_a_covered_link_is_followed_by_its_address(chromium, site):
+    shop = site(SHOP | {"/": page("Welcome", "<div style='position:fixed;inset:0;background:#0008'></div>")})
+    result = await run_direct(setup(shop), chromium, "Open the pricing page")
+    assert (result.status, result.url) == ("done", f"{shop}/pricing")
+    assert result.steps[0].error
+
+
+async def test_a_confirmation_is_left_to_a_person(chromium, site):
+    pages = {"/": "<title>Acme</title><a href='/pricing' onclick='return confirm(\"Sure?\")'>Pricing</a>"}
+    result = await run_direct(setup(site(pages)), chromium, "Open the pricing page")
+    assert result.status == "needs_human"
+    await chromium.handle_dialog(False)
+
+
+async def test_budgets_hold(chromium, site):
+    shop = site(SHOP | {"/slow": lambda request: time.sleep(3) or ""})
+    result = await run_direct(setup(shop, max_steps=1), chromium, "Find the yellow lantern")
+    assert (result.status, len(result.steps)) == ("out_of_budget", 1)
+    result = await run_direct(setup(f"{shop}/slow", timeout=0.3), chromium, "Find the yellow lantern")
+    assert result.status == "out_of_budget"
+
+
+async def test_the_log_holds_each_question_answer_and_action(chromium, site):
+    result = await run_direct(setup(site(SHOP)), chromium, "Open the pricing page")
+    records = read_log(Path(result.run_dir))
+    assert (records[0]["event"], records[0]["format"], records[-1]["status"]) == ("run", 1, "done")
+    pick = next(record for record in records if "link" in record.get("questions", {}))
+    assert pick["state"]["goal"] == "Open the pricing page"
+    assert pick["answers"]["link"]["choice"] == "Pricing"
+    assert pick["answers"]["link"]["probabilities"].keys() == pick["questions"]["link"]["criteria"].keys()
+    assert pick["ms"] > 0
+    assert pick["usage"]["cost_usd"] == 0
+    assert [record["tool"] for record in records if record["event"] == "action"] == [
+        "browser_navigate",
+        "browser_click",
+    ]
+
+
+async def test_a_cancelled_run_closes_its_log(chromium, site, tmp_path, monkeypatch):
+    monkeypatch.setenv("S1A_HOME", str(tmp_path))
+    shop = site(SHOP)
+    task = asyncio.ensure_future(
+        run_direct(setup(shop, on_step=lambda step: task.cancel()), chromium, "Find the yellow lantern")
+    )
+    with pytest.raises(asyncio.CancelledError):
+        await task
+    assert read_log(next((tmp_path / "runs").iterdir()))[-1]["reason"] == "Interrupted."
+
+
+async def test_with_jev_every_judgment_goes_there_and_the_guard_goes_first(chromium, site, jev):
+    def weigh(state, question, outcome):
+        if "passages" in state:
+            passage = state["passages"][question["instructions"].split("passages.")[1].split("`")[0]]
+            return 99 if (outcome == "true") == ("AI agent" in passage["text"]) else 1
+        if question["type"] == "noul":
+            return 99 if (outcome == "true") == state["page"]["title"].startswith("Pricing") else 1
+        return 99 if outcome == "Pricing" else 1
+
+    jev.weigh = weigh
+    shop = site(SHOP | {"/": page("Welcome", f"<p>{ORDER}</p><a href='/x'>{ORDER}</a>")})
+    result = await run_direct(setup(shop, "jev"), chromium, "Open the pricing page")
+
+    assert result.status == "done"
+    assert result.usage["requests"] == len(jev.requests)
+    assert "passages" in jev.requests[0]["state"]
+    picks = [body for body in jev.requests if "passages" not in body["state"]]
+    assert [list(body["questions"]) for body in picks] == [["met", "link"]] * 2
+    assert "AI agent" not in json.dumps(picks) + json.dumps(result.to_json())
+    assert result.quarantined
+
+
+@pytest.mark.parametrize(("on_failure", "status"), [("stop", "error"), ("no", "blocked"), ("yes", "error")])
+async def test_a_policy_says_what_a_failure_means_but_it_never_means_done(
+    chromium, site, jev, tmp_path, monkeypatch, on_failure, status
+):
+    for name in ("goal-met", "next-link"):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "policy.toml").write_text(f'on_failure = "{on_failure}"')
+    monkeypatch.setenv("S1A_POLICIES", str(tmp_path))
+    jev.edit = lambda reply: reply["answers"].clear()
+    unguarded = replace(setup(site(SHOP), "jev"), guard=None)
+    assert (await run_direct(unguarded, chromium, "Open the pricing page")).status == status
+
+
+async def test_a_guard_that_cannot_judge_stops_the_run(chromium, site, jev):
+    jev.edit = lambda reply: reply["answers"].clear()
+    result = await run_direct(setup(site(SHOP), "jev"), chromium, "Open the pricing page")
+    assert result.status == "error"
+    assert "withheld" in result.reason
+    assert all("passages" in body["state"] for body in jev.requests)
