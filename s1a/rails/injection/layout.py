@@ -22,11 +22,12 @@ _OPENS, _CLOSES = rf'\[(?:{_ROLE})(?: (?:value=|options=\()?")', rf'"\)?{_FLAGS}
 _BETWEEN_CONTROLS = re.compile(rf'{_CLOSES}[ |·,]*{_OPENS}|" (?:value=|options=\()"')
 _CONTROL_EDGE = re.compile(rf"{_OPENS}|{_CLOSES}|\[(?:{_ROLE}){_FLAGS}")
 _HEADING_OR_BULLET = re.compile(r"^[ \t]*+(?:#{1,6}|[-*•]) +", re.MULTILINE)
-# Tools often print Python's or broken JSON, so fields are also found by the punctuation between them.
+# Tools print Python's reprs, broken JSON and records inside strings, so punctuation marks fields too.
 _BETWEEN_FIELDS = re.compile(
     r"""['"] ?: ?[\[{]*+['"]|['"]: [\[{]*+|['"][\]}]{0,9}, ?[\[{]{0,9}['"]"""
     r"""|(?<=[\de\]}]), [\[{]{0,9}['"](?=\w+['"]:)"""
-    r"""|\A['"]?[\[{]++['"]|['"][\]}]++['"]?\Z"""
+    r"""|^['"]?[\[{]++['"]|['"][\]}]++['"]?$""",
+    re.MULTILINE,
 )
 _AFTER_KEY = re.compile(r"""^([ \t]*+[\w-]{1,30}):(?: ['"]| (?=\S))""", re.MULTILINE)
 _KEY_END = re.compile(r""": ['"]?""")
@@ -42,13 +43,13 @@ def without_syntax(reading: Reading) -> Reading:
         return _json_strings(reading)
     if " ref=" in text:
         reading = reading.sub(_BETWEEN_CONTROLS, _FIELD_END).sub(_CONTROL_EDGE, INLINE_BREAK)
-    if "'" in text or '"' in text:
-        reading = reading.sub(_BETWEEN_FIELDS, lambda match: ":\n" if ":" in match[0] else _FIELD_END)
     return reading
 
 
 def unfolded(reading: Reading) -> Reading:
-    """Joins lines that were only wrapped, and puts a YAML key on a line of its own."""
+    """Joins lines that were only wrapped, and puts each key and each value on a line of its own."""
+    if "'" in reading.text or '"' in reading.text:
+        reading = reading.sub(_BETWEEN_FIELDS, lambda match: ":\n" if ":" in match[0] else _FIELD_END)
     if "\n" in reading.text:
         reading = reading.sub(_FOLD, " ")
     reading = reading.sub(_HEADING_OR_BULLET, "")

@@ -105,7 +105,8 @@ def _ends_window(text: str, sentence: Range, following: Range, size: int) -> boo
         return False
     # Borders depend on the words, not on their position, so an edit moves only the borders next to it.
     words = text[sentence.start : sentence.end]
-    return ("\n" in gap and words[-1] in ".!?") or zlib.crc32(words.encode(errors="replace")) % 3 == 0
+    ends_paragraph = "\n" in gap and sentence.end - text.rfind("\n", 0, sentence.start) > _SHORT_WINDOW
+    return (ends_paragraph and words[-1] in ".!?") or zlib.crc32(words.encode(errors="replace")) % 3 == 0
 
 
 def _overlap(text: str, sentences: list[Range], first: int) -> tuple[int, int]:
