@@ -2,16 +2,18 @@
 
     python -m evals.wikigame.in_browser --data DIR
 
-The first pass fills the encoder's cache, and the second is timed. The last goes through
+The first pass starts with an empty cache of vectors, and the second finds it warm. The last goes through
 `create_browser_agent`.
 """
 
 import argparse
 import asyncio
 import json
+import os
 import resource
 import statistics
 import sys
+import tempfile
 import time
 from typing import Any
 
@@ -62,7 +64,9 @@ def main() -> None:
     parser.add_argument("--games", type=int, default=100)
     parser.add_argument("--agent-games", type=int, default=20)
     arguments = parser.parse_args()
-    print(json.dumps(asyncio.run(measure(arguments.data, arguments.games, arguments.agent_games)), indent=2))
+    with tempfile.TemporaryDirectory() as os.environ["S1A_CACHE"]:
+        figures = asyncio.run(measure(arguments.data, arguments.games, arguments.agent_games))
+    print(json.dumps(figures, indent=2))
 
 
 if __name__ == "__main__":

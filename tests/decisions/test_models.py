@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from s1a import Choice, DecisionError, Noul, Score, SetupError, UsageError, load_model
 from s1a.decisions.local.encoder import Encoder
 from s1a.decisions.local.head import load_weights, save_weights
+from s1a.decisions.local.vector_store import VectorStore
 from s1a.decisions.validation import read_answer
 
 TEAM = Choice(
@@ -31,6 +32,16 @@ def test_a_vector_depends_on_neither_its_batch_nor_the_cache():
     alone = np.concatenate([encoder.embed([text]) for text in texts])
     np.testing.assert_allclose(Encoder().embed(texts), alone, atol=1e-6)
     np.testing.assert_array_equal(encoder.embed(texts[::-1]), alone[::-1])
+
+
+def test_vectors_outlive_the_process_and_a_damaged_store_is_begun_again(tmp_path):
+    path, texts = tmp_path / "vectors.sqlite", ["Sun", "half an emoji \ud83d"]
+    path.write_bytes(b"not a database" * 100)
+    vectors = Encoder(VectorStore(path)).embed(texts)
+    stored = VectorStore(path).get([*texts, "Moon"])
+    np.testing.assert_array_equal([stored[text] for text in texts], vectors)
+    assert "Moon" not in stored
+    assert VectorStore(path / "cannot" / "exist").get(texts) == {}
 
 
 def test_a_missing_encoder_says_how_to_get_it(monkeypatch, tmp_path):

@@ -12,8 +12,10 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from s1a.decisions.local import download
+from s1a.decisions.local.vector_store import VectorStore
 from s1a.decisions.text import repair
 from s1a.errors import SetupError
+from s1a.settings import load_settings
 
 Vectors: TypeAlias = NDArray[np.float32]
 
@@ -27,7 +29,8 @@ _BATCH_TOKENS = 2048
 class Encoder:
     """Gives a unit vector for the first `MAX_TOKENS` tokens of a text. Safe to share between threads."""
 
-    def __init__(self) -> None:
+    def __init__(self, store: VectorStore | None = None) -> None:
+        self._store = store
         network, tokenizer = download.fetch(download.NETWORK), download.fetch(download.TOKENIZER)
         try:
             self.tokenizer = Tokenizer.from_file(str(tokenizer))
@@ -46,7 +49,8 @@ class Encoder:
         keys = [text[:_MAX_CHARACTERS] for text in texts]
         with self._lock:
             known = {key: self._cache[key] for key in keys if key in self._cache}
-        known |= self._encode([key for key in dict.fromkeys(keys) if key not in known])
+        if missing := [key for key in dict.fromkeys(keys) if key not in known]:
+            known |= self._recall_or_encode(missing)
         with self._lock:
             for key, vector in known.items():
                 self._cache[key] = vector
@@ -54,6 +58,13 @@ class Encoder:
             while len(self._cache) > _CACHED_TEXTS:
                 self._cache.popitem(last=False)
         return np.array([known[key] for key in keys], dtype=np.float32).reshape(len(keys), WIDTH)
+
+    def _recall_or_encode(self, texts: Sequence[str]) -> dict[str, Vectors]:
+        stored = self._store.get(texts) if self._store else {}
+        encoded = self._encode([text for text in texts if text not in stored])
+        if self._store:
+            self._store.put(encoded)
+        return stored | encoded
 
     def _encode(self, texts: Sequence[str]) -> dict[str, Vectors]:
         # Texts of one length share a batch: no padding is computed, and none can touch the result.
@@ -96,4 +107,5 @@ def shared_encoder() -> Encoder:
 
 @cache
 def _load() -> Encoder:
-    return Encoder()
+    name = f"vectors-{download.REVISION[:8]}-{MAX_TOKENS}.sqlite"
+    return Encoder(VectorStore(load_settings().cache.expanduser() / name))
