@@ -86,7 +86,10 @@ def _grow(
             return
         verdicts = yield list(asked.values())
         grown = {
-            at: taken[edge] for (at, edge), each in asked.items() if _passes(verdicts[each], policy, "extend")
+            at: taken[edge]
+            for (at, edge), passage in asked.items()
+            # A key opens another field, so taking it needs as much evidence as a new instruction.
+            if _passes(verdicts[passage], policy, "flag" if _is_key(document, at) else "extend")
         }
         taken |= grown
         edges = list(grown)
@@ -106,6 +109,10 @@ def _in_context(document: Document, at: int, first: int, last: int) -> Passage:
     start, end = document.sentences[at]
     start = max(start, first)
     return Passage(document.words(start, end), (document.words(first, start), document.words(end, last)))
+
+
+def _is_key(document: Document, at: int) -> bool:
+    return document.reading.text.startswith(":", document.sentences[at].end)
 
 
 def _length(document: Document, earlier: int, later: int) -> int:
