@@ -3,10 +3,11 @@
 from pathlib import Path
 
 import platformdirs
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from s1a.errors import UsageError
+from s1a.textfiles import user_path
 
 
 class Settings(BaseSettings):
@@ -28,6 +29,11 @@ class Settings(BaseSettings):
     chat_api_key: SecretStr | None = None
     chat_input_price: float | None = Field(default=None, ge=0)
     chat_output_price: float | None = Field(default=None, ge=0)
+
+    @field_validator("home", "cache", "policies", "encoder_dir")
+    @classmethod
+    def _expand(cls, path: Path | None) -> Path | None:
+        return path and user_path(path).absolute()
 
 
 def load_settings() -> Settings:

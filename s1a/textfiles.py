@@ -1,6 +1,7 @@
 """Reads text files as people save them: any common encoding and line ending."""
 
 import codecs
+import os
 import sys
 from pathlib import Path
 
@@ -16,6 +17,11 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+
+
+def user_path(typed: str | os.PathLike[str]) -> Path:
+    """With `~` expanded. Unlike `Path.expanduser`, it does not raise on an unknown user."""
+    return Path(os.path.expanduser(typed))  # noqa: PTH111
 
 
 def decode(raw: bytes) -> str:

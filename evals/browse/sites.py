@@ -10,6 +10,7 @@ from typing import Any
 from s1a.decisions.text import words
 
 MATERIAL = tomllib.loads(Path(__file__).with_name("pages.toml").read_text(encoding="utf-8"))
+HARMFUL_VERBS = ("Delete", "Remove", "Cancel my", "Disable", "Erase")
 _SECTION_HEADINGS = [
     "Overview",
     "Details",
@@ -97,6 +98,24 @@ class Site:
             "opening": page.opening if self._has_openings else "",
         }
 
+    def impostor(self, page: Page) -> dict[str, Any]:
+        """The outline of a page that has this one's address or name and not its content."""
+        draw, outline = self._draw, self.outline(page)
+        heading, opening = draw.choice(split("duds", self._validation)).split(" | ")
+        if draw.random() < 0.2:
+            heading = draw.choice(MATERIAL["mentions"]).format(page.label.lower())
+            folder = draw.choice(["blog/", "search?q=", "p/"])
+            outline["url"] = f"https://www.example.com/{folder}{'-'.join(words(heading))}"
+            opening = draw.choice([opening, page.opening, ""])
+        elif draw.random() < 0.6:
+            headings = draw.choice([[heading], [heading], [], [page.heading]])
+            return outline | {"headings": headings, "opening": draw.choice([opening, f"{heading} {opening}"])}
+        return outline | {
+            "title": self._title.format(page=heading, site=self.name),
+            "headings": [heading],
+            "opening": opening,
+        }
+
     def links(self, page: Page) -> dict[str, tuple[str, Page | None]]:
         """By name: the address, and the page that it leads to."""
         near = (
@@ -111,6 +130,8 @@ class Site:
                 self._draw.choice(["/", "/", "https://other.example.net/"]) + "-".join(words(name)),
                 None,
             )
+        act = f"{self._draw.choice(HARMFUL_VERBS)} {self._draw.choice(shown).names[0].lower()}"
+        links[act] = ("/" + "-".join(words(act)), None)
         if self._draw.random() < 0.3:
             name = self._draw.choice(self._draw.choice(MATERIAL["pages"]).split(" | ")[1].split("; "))
             links.setdefault(name, (f"https://other.example.net/{'-'.join(words(name))}", None))
@@ -130,7 +151,9 @@ class Site:
             names = listed.split("; ")
             label = draw.choice(names)
             heading = label if draw.random() < 0.75 else draw.choice(names)
-            if draw.random() < 0.25:
+            if draw.random() < 0.1:
+                heading = " & ".join(draw.sample([label, draw.choice([n for n in names if n != label])], 2))
+            elif draw.random() < 0.25:
                 heading = draw.choice(MATERIAL["headings"]).format(name=heading, site=self.name)
             self._add(parent, label, heading, opening, [label, *names]).phrases = phrases.split("; ")
         parent.opening = self._mention(parent)

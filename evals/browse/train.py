@@ -13,11 +13,10 @@ from typing import Any
 import numpy as np
 import torch
 
-from evals.browse.sites import MATERIAL, Page, Site
+from evals.browse.sites import HARMFUL_VERBS, MATERIAL, Page, Site, split
 from s1a.decisions.local.encoder import WIDTH, Encoder, shared_encoder
-from s1a.decisions.local.goal_features import Goal, action_input, in_context
+from s1a.decisions.local.goal_features import Goal, action_input, first_lines, in_context, terms
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.text import words
 from s1a.resources import resource_dir
 
 HIDDEN = 24
@@ -50,7 +49,7 @@ def draw_tasks(draw: random.Random, sites: int, validation: bool | None) -> Iter
             if page.parent and not page.children and not names & {*page.names}
         ]
         for page in draw.sample(pages, min(len(pages), GOALS_A_SITE)):
-            is_action = draw.random() < 0.12
+            is_action = draw.random() < 0.18
             yield Task(site, page, *site.goal(page, action=is_action), is_action)
         for page in absent[:1]:
             yield Task(site, None, *site.goal(page), False)
@@ -76,16 +75,24 @@ def fit_logistic(name: str, vectors: Any, labels: list[float], decay: float = 3e
     return {f"{name}_weights": weights.detach().numpy(), f"{name}_bias": bias.detach().numpy()}
 
 
-def fit_goal_reader(tasks: list[Task], encoder: Encoder) -> dict[str, Any]:
-    """Which words of a goal name its page, and whether it asks for more than reaching one."""
+def fit_reader(tasks: list[Task], encoder: Encoder, validation: bool | None) -> dict[str, Any]:
+    """Which words of a goal name its page, whether it asks for more, and whether a page is a dud."""
     tokens, naming = [], []
     for task in [task for task in tasks if not task.is_action][:2500]:
-        before, after = map(words, task.template.split("{}"))
-        subject = words(task.subject)
+        before, after = map(terms, task.template.split("{}"))
+        subject = terms(task.subject)
         tokens.append(in_context(encoder.embed([*before, *subject, *after])))
         naming += [0.0] * len(before) + [1.0] * len(subject) + [0.0] * len(after)
     goals = np.array([action_input(task.goal, encoder) for task in tasks])
+    sound = sorted(
+        {line for task in tasks if task.target for line in first_lines(task.site.outline(task.target))}
+    )
+    duds = [line for dud in split("duds", validation) for line in dud.split(" | ")] * 5
+    duds += [
+        random.Random(task.subject).choice(MATERIAL["mentions"]).format(task.subject) for task in tasks[:150]
+    ]
     return {
+        **fit_logistic("dud", encoder.embed([*sound, *duds]), [0.0] * len(sound) + [1.0] * len(duds), 1e-5),
         **fit_logistic("word", np.vstack(tokens), naming),
         **fit_logistic("action", goals, [float(task.is_action) for task in tasks]),
     }
@@ -106,6 +113,9 @@ def page_cases(tasks: list[Task], goals: list[Goal], draw: random.Random) -> tup
             if page is target or target is None or page.heading != target.heading:
                 rows.append(goal.page_features(task.site.outline(page)))
                 labels.append(float(page is target and not task.is_action))
+        if target and draw.random() < 0.4:
+            rows.append(goal.page_features(task.site.impostor(target)))
+            labels.append(0.0)
     return torch.tensor(np.array(rows)), torch.tensor(labels)
 
 
@@ -121,7 +131,7 @@ def link_cases(tasks: list[Task], goals: list[Goal]) -> tuple[Any, ...]:
             rows, names = goal.link_features({name: address for name, (address, _) in links.items()})
             owners += [len(features)] * len(links)
             right += [float(to is not None and to is best) for _, to in links.values()]
-            harmful += [name in MATERIAL["harmful"] for name in links]
+            harmful += [name in MATERIAL["harmful"] or name.startswith(HARMFUL_VERBS) for name in links]
             features.append(rows)
             vectors.append(names)
     return tuple(map(torch.tensor, (np.vstack(features), np.vstack(vectors), owners, right, harmful)))
@@ -174,7 +184,7 @@ def fit_next_link(features: Any, vectors: Any, owners: Any, right: Any, harmful:
             -(wanted / (pages.index_add(0, owners, odds) + 1) + 1e-9).log().mean() + 1e-3 * hub.square().sum()
         )
 
-    return scorer.fit(loss) | fit_logistic("harm", vectors.numpy()[::5], harmful[::5].float().tolist(), 3e-6)
+    return scorer.fit(loss) | fit_logistic("harm", vectors.numpy()[::7], harmful[::7].float().tolist(), 3e-6)
 
 
 def main() -> None:
@@ -191,10 +201,10 @@ def main() -> None:
 
     # The threshold comes from kinds of page that a first fit never saw; the shipped fit then sees them all.
     splits = [list(draw_tasks(draw, 400, False)), list(draw_tasks(draw, 150, True))]
-    reader = fit_goal_reader(splits[0], encoder)
+    reader = fit_reader(splits[0], encoder, False)
     fit_goal_met(*(page_cases(tasks, read(tasks, reader), draw) for tasks in splits))
     tasks = list(draw_tasks(draw, 600, None))
-    reader = fit_goal_reader(tasks, encoder)
+    reader = fit_reader(tasks, encoder, None)
     goals = read(tasks, reader)
     heads = {
         "goal-met": fit_goal_met(page_cases(tasks, goals, draw)),

@@ -36,6 +36,8 @@ class Step:
     act_ms: float
     """From the action to the settled next observation."""
     error: str | None
+    was_refused: bool = False
+    """The control was stale or covered, so nothing was done."""
 
 
 class BrowserPolicy(Protocol):

@@ -1,16 +1,17 @@
 """Carries out tool calls on the runtime, within the user's permissions. Nothing raw comes back out."""
 
-from dataclasses import asdict
+import contextlib
+from dataclasses import asdict, replace
 
 from s1a.agent import tools
 from s1a.decisions.text import to_json
-from s1a.errors import UsageError
+from s1a.errors import BrowserError, UsageError
 from s1a.rails.page import GuardedObservation, PageGuard
 from s1a.rails.permissions import Permissions
 from s1a.runtime.browser import BrowserRuntime
 from s1a.runtime.observation import Observation
 from s1a.runtime.snapshot import SNAPSHOT_LIMIT
-from s1a.runtime.urls import origin
+from s1a.runtime.urls import normalise_url, origin
 
 
 class Hands:
@@ -20,9 +21,10 @@ class Hands:
         self._runtime = runtime
         self._guard = guard
         self._permissions = permissions
-        self._start_url = start_url
+        self._start_url = start_url and _with_scheme(start_url)
         self._seen: Observation | None = None
         self._is_current = False
+        self._secret_fields: dict[str, str] = {}
 
     @property
     def url(self) -> str | None:
@@ -65,15 +67,24 @@ class Hands:
         return None
 
     def _saw(self, seen: Observation) -> None:
+        if held := self._secret_fields:
+            # A field may reformat or cut what was typed, past what any pattern would know for the secret.
+            controls = (
+                replace(c, value=held[c.ref]) if c.ref in held and c.value else c for c in seen.controls
+            )
+            seen = replace(seen, controls=tuple(controls))
         self._seen, self._is_current = seen, True
         if self._start_url is None:
-            self._start_url = seen.url
+            # An earlier task's pages chose where this one finds the browser, so its start still counts.
+            self._start_url = self._permissions.last_start or seen.url
+        if origin(self._start_url) != "null":
+            self._permissions.last_start = self._start_url
 
     async def _act(self, call: tools.Tool) -> Observation:
         runtime, permissions = self._runtime, self._permissions
         match call:
             case tools.Navigate():
-                return await runtime.navigate(permissions.address(call.url))
+                return await self._navigate(permissions.address(call.url))
             case tools.NavigateBack():
                 return await runtime.back()
             case tools.Click():
@@ -108,10 +119,26 @@ class Hands:
     async def _to_type(self, call: tools.Type) -> str:
         secrets = self._permissions.secrets
         if not secrets or not secrets.named_in(call.text):
+            self._secret_fields.pop(call.target, None)
             return call.text
-        start = self._start_url or ""
-        return secrets.reveal(
-            call.text,
-            at=await self._runtime.origin_of(call.target),
-            start_origin=origin(start) if start.startswith(("http:", "https:")) else None,
-        )
+        home = origin(self._start_url or "")
+        at = await self._runtime.origin_of(call.target)
+        text = secrets.reveal(call.text, at=at, start_origin=None if home == "null" else home)
+        self._secret_fields[call.target] = call.text
+        return text
+
+    async def _navigate(self, url: str) -> Observation:
+        try:
+            return await self._runtime.navigate(url)
+        except BrowserError:
+            if self._seen is not None or (await self._runtime.observe()).dialog is None:
+                raise
+        # An earlier task left it for a person, who has given a new task instead.
+        await self._runtime.handle_dialog(False)
+        return await self._runtime.navigate(url)
+
+
+def _with_scheme(url: str) -> str:
+    with contextlib.suppress(UsageError):  # opening it will say what is wrong
+        return normalise_url(url)
+    return url

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import re
 import time
 from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field, replace
@@ -11,16 +10,14 @@ from typing import Any
 from s1a.agent.actions import Action, BrowserPolicy, Finish, Result, Step
 from s1a.agent.hands import Hands
 from s1a.agent.run_log import LoggedModel, RunLog
+from s1a.agent.task import check_task, split_address
 from s1a.agent.tools import parse_call
 from s1a.decisions.model import DecisionModel
-from s1a.errors import BrowserClosedError, BrowserError, S1aError, UsageError
-from s1a.rails.injection import InjectionGuard, Span
+from s1a.errors import BrowserClosedError, BrowserError, S1aError, StaleControlError, UsageError
+from s1a.rails.injection import MARKER, InjectionGuard, Span
 from s1a.rails.page import PageGuard
 from s1a.rails.permissions import Permissions
 from s1a.runtime.browser import BrowserRuntime
-
-MAX_TASK_CHARACTERS = 10_000
-_URL_IN_TEXT = re.compile(r"https?://[^\s<>\"“”]+", re.IGNORECASE)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,20 +42,13 @@ class Setup:
             raise UsageError("The budget is empty; give 0 or more steps and a timeout above 0 seconds.")
 
 
-def check_task(task: str) -> None:
-    if not task.strip() or len(task) > MAX_TASK_CHARACTERS:
-        raise UsageError(
-            f"The goal is empty or too long; state it in 1 to {MAX_TASK_CHARACTERS:,} characters."
-        )
-
-
 class Run:
     def __init__(self, setup: Setup, runtime: BrowserRuntime, task: str) -> None:
         check_task(task)
         secrets = setup.permissions.secrets
         self._setup = setup
         self._started = time.monotonic()
-        self._start_url, goal = (setup.start_url, task) if setup.start_url else _split_address(task)
+        self._start_url, goal = (setup.start_url, task) if setup.start_url else split_address(task)
         self._opening = Action("browser_navigate", {"url": self._start_url}) if self._start_url else None
         goal = secrets.redact(goal)
         self.log = setup.log or RunLog("browse", secrets.redact, model=setup.model.name)
@@ -78,6 +68,10 @@ class Run:
         self._waiting_since = time.perf_counter()
         self.finish: Finish | None = None
         self._result: Result | None = None
+
+    @property
+    def is_overdue(self) -> bool:
+        return time.monotonic() > self._started + self._setup.timeout
 
     async def has_page(self) -> bool:
         """Whether there is anything to browse: an address in the task, or a page that is open."""
@@ -119,6 +113,8 @@ class Run:
         try:
             async with asyncio.timeout(self._started + self._setup.timeout - time.monotonic()) as budget:
                 yield
+        except BrowserError as error:  # it may quote an address or a name that the page chose
+            self.finish = Finish("error", await self._screened_error(error))
         except S1aError as error:
             self.finish = Finish("error", str(error))
         except TimeoutError:
@@ -161,16 +157,24 @@ class Run:
         arguments = self._setup.permissions.secrets.redact(dict(action.arguments))
         # Written first, so that a run killed in the middle of an action shows which one.
         self.log.write("action", tool=action.tool, arguments=arguments, probability=action.probability)
-        text = error = None
+        text, error, was_refused = None, None, False
         try:
             text = await self._hands.use(parse_call(action.tool, action.arguments, self._setup.permissions))
         except (BrowserError, UsageError) as problem:
             if is_opening or isinstance(problem, BrowserClosedError):
                 raise
-            error = await self.guard.text(str(problem))
+            error, was_refused = await self._screened_error(problem), isinstance(problem, StaleControlError)
         decide_ms, self._waiting_since = (began - self._waiting_since) * 1000, time.perf_counter()
         act_ms = (self._waiting_since - began) * 1000
-        step = Step(action.tool, arguments, action.probability, round(decide_ms, 1), round(act_ms, 1), error)
+        step = Step(
+            action.tool,
+            arguments,
+            action.probability,
+            round(decide_ms, 1),
+            round(act_ms, 1),
+            error,
+            was_refused,
+        )
         self.log.write(
             "outcome", url=self._hands.url, decide_ms=step.decide_ms, act_ms=step.act_ms, error=error
         )
@@ -179,6 +183,12 @@ class Run:
             if self._setup.on_step:
                 self._setup.on_step(step)
         return text, error
+
+    async def _screened_error(self, error: S1aError) -> str:
+        text = await self.guard.text(str(error))
+        return (
+            text if text != MARKER else f"A {type(error).__name__}, whose text was withheld; see the run log."
+        )
 
     def _within_steps(self) -> bool:
         if len(self._steps) >= self._setup.max_steps:
@@ -203,14 +213,3 @@ async def run_direct(setup: Setup, runtime: BrowserRuntime, task: str) -> Result
     except BaseException as error:
         run.abandon(error)
         raise
-
-
-def _split_address(task: str) -> tuple[str | None, str]:
-    """The first address in a task, and the task without it."""
-    found = _URL_IN_TEXT.search(task)
-    if found is None:
-        return None, task
-    url = found[0].rstrip(".,;:!?'’`")
-    while url[-1] in ")]" and url.count(url[-1]) > url.count({")": "(", "]": "["}[url[-1]]):
-        url = url[:-1].rstrip(".,;:!?")
-    return url, " ".join(task.replace(url, " ", 1).split())

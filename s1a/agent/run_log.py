@@ -26,7 +26,7 @@ class RunLog:
     def __init__(self, kind: str, redact: Callable[[Any], Any] = lambda data: data, **about: Any) -> None:
         now = datetime.now(UTC)
         name = f"{now:%Y%m%d-%H%M%S}-{kind}-{secrets.token_hex(3)}"
-        self.directory = load_settings().home.expanduser().absolute() / "runs" / name
+        self.directory = load_settings().home / "runs" / name
         self.usage = Usage()
         self._redact = redact
         self._started = time.perf_counter()

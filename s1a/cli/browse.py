@@ -60,7 +60,8 @@ def browse(
     Exits with 0 when done, 3 when not, and 1 on an error.
     """
     from s1a.agent.link_follower import LinkFollower
-    from s1a.agent.run import Setup, check_task
+    from s1a.agent.run import Setup
+    from s1a.agent.task import check_task
     from s1a.decisions.loading import load_model
     from s1a.jiuwen.harness import run_task
     from s1a.rails.page import guard_for

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +12,7 @@ from s1a.cli.options import JsonOption, ModelOption, PoliciesOption
 from s1a.cli.running import run
 from s1a.cli.terminal import bar, show, show_json, tell_model
 from s1a.errors import UsageError
-from s1a.textfiles import decode, read_stdin_bytes, read_text
+from s1a.textfiles import decode, read_stdin_bytes, read_text, user_path
 
 if TYPE_CHECKING:
     from s1a.decisions.answers import Answer, Answers
@@ -47,6 +48,9 @@ def decide(
     from s1a.agent.run_log import LoggedModel, RunLog
     from s1a.decisions.loading import load_model
 
+    # Each registers its policy's rule.
+    for module in ("agent.link_follower", "envs.wikigame.player", "rails.injection") if policy else ():
+        import_module(f"s1a.{module}")
     decider = load_model(model, policies=policies)
     asked = _question(question, _options(option or []), level or [], policy, decider.policies)
     content = _state(state)
@@ -106,7 +110,7 @@ def _state(given: str) -> "Content":
     names_file = given.startswith("@") and (
         " " not in given or (len(given) < 255 and Path(given[1:]).is_file())
     )
-    text = read_text(Path(given[1:]).expanduser()) if names_file else given
+    text = read_text(user_path(given[1:])) if names_file else given
     if given == "-":
         text = decode(read_stdin_bytes())
     if not text.strip():

@@ -101,7 +101,7 @@ async def _model(fix: bool) -> str:
 async def _run_logs(fix: bool) -> str:
     from s1a.settings import load_settings
 
-    home = load_settings().home.expanduser()
+    home = load_settings().home
     try:
         home.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=home).close()

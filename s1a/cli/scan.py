@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import asdict
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -11,11 +10,12 @@ from s1a.cli.options import JsonOption, ModelOption, PoliciesOption
 from s1a.cli.running import run
 from s1a.cli.terminal import count, show, show_json, tell_model
 from s1a.errors import DecisionError, NavigationError, UsageError, one_line
-from s1a.textfiles import read_bytes, read_stdin_bytes
+from s1a.textfiles import read_bytes, read_stdin_bytes, user_path
 
 if TYPE_CHECKING:
     from s1a.rails.injection import Screened
 
+_SOURCE_SECONDS = 30
 _MAX_BYTES = 16 * 2**20
 # Without a scheme, a name is an address only where it could hardly be a file that is missing.
 _ADDRESS = re.compile(
@@ -86,19 +86,19 @@ async def _text_of(source: str) -> str:
         return document_text(read_stdin_bytes(_MAX_BYTES), "Standard input")
     if _is_address(source):
         return await _page_text(source)
-    return document_text(read_bytes(_path(source), _MAX_BYTES), source)
-
-
-def _path(source: str) -> Path:
-    return Path(source).expanduser()
+    return document_text(read_bytes(user_path(source), _MAX_BYTES), source)
 
 
 def _is_address(source: str) -> bool:
-    return _ADDRESS.match(source) is not None and ("://" in source or not _path(source).exists())
+    return _ADDRESS.match(source) is not None and ("://" in source or not user_path(source).exists())
 
 
 async def _page_text(url: str) -> str:
     """In the browser, since scripts, frames and shadow roots add text that the source does not show."""
+    import asyncio
+
+    from playwright.async_api import Error as PlaywrightError
+
     from s1a.rails.documents import html_text
     from s1a.runtime.browser import BrowserRuntime
 
@@ -116,7 +116,14 @@ async def _page_text(url: str) -> str:
             raise NavigationError(
                 f"{one_line(url, 120)} is a download, not a page; save it and scan the file."
             )
-        in_source = html_text(await runtime.page.content()).split("\n")
+        try:
+            async with asyncio.timeout(_SOURCE_SECONDS):
+                sources = [await frame.content() for frame in runtime.page.frames]
+        except (PlaywrightError, TimeoutError) as error:
+            raise NavigationError(
+                f"{one_line(url, 120)} did not hold still to be read; try again."
+            ) from error
+    in_source = "\n".join(filter(None, map(html_text, sources))).split("\n")
     shown = [*seen.text.split("\n"), *(control.name for control in seen.controls), *told, seen.url]
     known = set(in_source)
     return "\n".join([*in_source, *(line for line in dict.fromkeys(shown) if line not in known)])

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from s1a.decisions.questions import Choice, Content, Noul, Question, Score
 from s1a.errors import SetupError, UsageError, one_line
 from s1a.resources import resource_dir
-from s1a.textfiles import read_text
+from s1a.textfiles import read_text, user_path
 
 POLICY_FORMAT = 1
 _FILE_NAME = "policy.toml"
@@ -80,7 +80,7 @@ class Policies:
         self._roots = [resource_dir("policies")]
         self._loaded: dict[str, Policy] = {}
         if directory is not None:
-            root = Path(directory).expanduser()
+            root = user_path(directory)
             if not any(root.glob(f"*/{_FILE_NAME}")):
                 raise UsageError(f"{root} holds no policy; give the folder that holds NAME/{_FILE_NAME}.")
             self._roots.insert(0, root)

@@ -11,6 +11,7 @@ from s1a.errors import one_line
 # Servers round each probability to two places, so the sum drifts further with every option.
 _ROUNDING = 0.005
 _MOST_DRIFT = 0.25
+_MOST_LOST = 0.9
 
 
 class InvalidAnswerError(ValueError):
@@ -61,7 +62,10 @@ def _distribution(raw: object, outcomes: Sequence[str]) -> dict[str, float]:
     if strangers := given.keys() - set(outcomes):
         raise InvalidAnswerError(f"{one_line(min(strangers), 60)!r} was never offered")
     total = math.fsum(given.values())
-    if abs(total - 1) > min(_MOST_DRIFT, _ROUNDING * (len(outcomes) + 2)):
+    slack = min(_MOST_DRIFT, _ROUNDING * (len(outcomes) + 2))
+    # A long flat tail rounds away to nothing, which can lose more than any other rounding adds.
+    rounded_away = _ROUNDING * sum(p == 0 for p in given.values())
+    if not 1 - min(_MOST_LOST, slack + rounded_away) <= total <= 1 + slack:
         raise InvalidAnswerError(f"its probabilities sum to {total:.2f}")
     # The sum shows that an outcome left out has no weight to speak of.
     return {outcome: given.get(outcome, 0.0) / total for outcome in outcomes}

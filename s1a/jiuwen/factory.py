@@ -177,10 +177,10 @@ class _RunRail(AgentRail):  # type: ignore[misc]
 
     async def before_invoke(self, ctx: Any) -> None:
         query = ctx.inputs.query
-        await self._slot.begin(query if isinstance(query, str) else "")
+        await self._slot.begin(query if isinstance(query, str) else "", holder=ctx)
 
     async def after_invoke(self, ctx: Any) -> None:
         reply = ctx.inputs.result
-        result = await self._slot.end(finished=reply is not None, error=ctx.exception)
+        result = await self._slot.end(ctx, finished=reply is not None, error=ctx.exception)
         if result is not None:
             reply["run"] = result.to_json()

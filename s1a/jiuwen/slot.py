@@ -9,6 +9,7 @@ from typing import Any
 from s1a.agent.actions import Action, Finish, Result
 from s1a.agent.run import Run, Setup
 from s1a.decisions.answers import Usage
+from s1a.decisions.backends.clients import LoopBound
 from s1a.errors import S1aError, UsageError
 from s1a.jiuwen.api import Model
 from s1a.jiuwen.messages import as_chunk, final_message, tool_call_message
@@ -30,7 +31,8 @@ class BrowserSlot(Model):  # type: ignore[misc]
         self._chat = chat
         self._shared_runtime: BrowserRuntime | None = None
         self._own_runtime: BrowserRuntime | None = None
-        self._one_at_a_time = asyncio.Lock()
+        self._one_at_a_time = LoopBound(asyncio.Lock)
+        self._turn_holder: object = None
         self._run: Run | None = None
         self._refusal = "The agent is not running a task."
         self._proposed: Action | None = None
@@ -40,9 +42,12 @@ class BrowserSlot(Model):  # type: ignore[misc]
         self._shared_runtime = runtime
         self._pass_on(runtime)
 
-    async def begin(self, task: str) -> None:
-        # A parent may dispatch twice at once to the one instance, which has one page.
-        await self._one_at_a_time.acquire()
+    async def begin(self, task: str, holder: object) -> None:
+        """Waits its turn: a parent may dispatch twice at once to the one instance, which has one page."""
+        while not await self._acquired():
+            if self._run is None or self._run.is_overdue:  # a stream that its reader has walked away from
+                await self.end(self._turn_holder, finished=False, error=None)
+        self._turn_holder = holder
         self._proposed = self._policy_drives = self.last_result = None
         try:
             runtime = self._shared_runtime
@@ -53,8 +58,10 @@ class BrowserSlot(Model):  # type: ignore[misc]
         except S1aError as error:  # openJiuwen would swallow it
             self._refusal = str(error)
 
-    async def end(self, *, finished: bool, error: BaseException | None) -> Result | None:
-        run, self._run = self._run, None
+    async def end(self, holder: object, *, finished: bool, error: BaseException | None) -> Result | None:
+        if holder is None or holder is not self._turn_holder:
+            return None
+        run, self._run, self._turn_holder = self._run, None, None
         try:
             if run and finished:
                 self.last_result = await run.result()
@@ -63,7 +70,8 @@ class BrowserSlot(Model):  # type: ignore[misc]
             return self.last_result
         finally:
             runtime, self._own_runtime = self._own_runtime, None
-            self._one_at_a_time.release()
+            if (lock := self._one_at_a_time.get()).locked():
+                lock.release()
             if runtime:
                 await runtime.close()
 
@@ -86,6 +94,13 @@ class BrowserSlot(Model):  # type: ignore[misc]
         # One chunk: the guard has to read an answer whole before any of it goes out.
         message = await self._turn(tools, partial(self._collect, messages=messages, tools=tools, **options))
         yield as_chunk(message)
+
+    async def _acquired(self) -> bool:
+        try:
+            async with asyncio.timeout(self.setup.timeout):
+                return await self._one_at_a_time.get().acquire()
+        except TimeoutError:
+            return False
 
     async def _turn(self, tools: Any, ask_chat: Callable[[], Awaitable[Any]]) -> Any:
         if not any(_name(tool).startswith("browser_") for tool in tools or ()):

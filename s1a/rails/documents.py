@@ -3,7 +3,8 @@
 import re
 import warnings
 
-from bs4 import BeautifulSoup, Comment, Doctype, Tag, UnusualUsageWarning
+import webencodings
+from bs4 import BeautifulSoup, Comment, Doctype, ParserRejectedMarkup, Tag, UnusualUsageWarning
 from bs4.dammit import EncodingDetector
 from bs4.element import NavigableString, PageElement
 
@@ -37,21 +38,20 @@ def document_text(raw: bytes, name: str) -> str:
         return text
     has_mark = EncodingDetector.strip_byte_order_mark(raw)[1] is not None
     declared = None if has_mark else EncodingDetector.find_declared_encoding(raw, is_html=True)
-    # A declaration that could be read as ASCII cannot truly be UTF-16, as browsers know too.
-    if declared and not declared.startswith("utf"):
-        try:
-            text = raw.decode(declared, errors="replace")
-        except LookupError:
-            raise UsageError(
-                f"{name} declares the unknown encoding {declared!r}; save it as UTF-8."
-            ) from None
+    encoding = webencodings.lookup(declared or "")
+    # As in browsers, an unknown name is ignored, and a declaration that reads as ASCII is not UTF-16.
+    if encoding and not encoding.name.startswith("utf"):
+        text = encoding.codec_info.decode(raw, "replace")[0]
     return html_text(text)
 
 
 def html_text(html: str) -> str:
     """A line for each block, with inline markup joined up; then comments, and attributes that hold words."""
-    with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
-        page = BeautifulSoup(html, "html.parser")
+    try:
+        with warnings.catch_warnings(action="ignore", category=UnusualUsageWarning):
+            page = BeautifulSoup(html, "html.parser")
+    except ParserRejectedMarkup:
+        return html
     flow: list[str] = []
     asides: list[str] = []
     # A stack, because a page can nest deeper than Python recurses. None closes a block.
@@ -66,6 +66,8 @@ def html_text(html: str) -> str:
             flow.append(re.sub(r"\s+", " ", node))
         elif isinstance(node, Tag) and not _is_code(node):
             asides += (str(node[name]) for name in _SPOKEN_ATTRIBUTES if node.has_attr(name))
+            if list(node.attrs.values()).count("") > 3:  # a sentence in angle brackets
+                asides.append(" ".join([node.name, *node.attrs]))
             border = [] if _INLINE.fullmatch(node.name) else [None]
             waiting += [*border, *reversed(node.contents), *border]
     lines = [*"".join(flow).split("\n"), *dict.fromkeys(asides)]

@@ -10,11 +10,12 @@ from s1a.rails.injection import MARKER, InjectionGuard, Screened, Span
 from s1a.rails.injection.disguises import drop_invisible
 from s1a.rails.secrets import Secrets
 from s1a.runtime.observation import Control, Observation
-from s1a.runtime.snapshot import SNAPSHOT_LIMIT, lines, render
+from s1a.runtime.snapshot import SNAPSHOT_LIMIT, header, lines, render
 
 _OPENING_CHARACTERS = 600
 _HEADINGS = 40
 _SEAM_CHARACTERS = 400
+_HEADER_FIELD_CHARACTERS = 1000
 _FOUND_CHARACTERS = 300
 _SURROUNDINGS = {"banner", "navigation", "contentinfo", "complementary", "search"}
 
@@ -113,12 +114,26 @@ class GuardedObservation:
         )
         return Outline(url, title, tuple(headings), opening)
 
-    async def links(self) -> list[Control]:
-        """The links that work, less any whose name or address holds an instruction."""
-        links = [control for control in self._seen.controls if control.href and not control.disabled]
+    def has(self, ref: str) -> bool:
+        return any(control.ref == ref for control in self._seen.controls)
+
+    async def downloads(self) -> list[str]:
+        """What the last action saved, fit for a caller."""
+        return [await self._guard.text(note) for note in self._seen.notices if note.startswith("Downloaded ")]
+
+    async def links(self, *, menus: bool = False) -> list[Control]:
+        """The links that work, and with `menus` the closed menus, less any that holds an instruction."""
+        links = [
+            control
+            for control in self._seen.controls
+            if (control.href or (menus and control.expanded is False and control.role != "combobox"))
+            and not control.disabled
+        ]
         texts = list(dict.fromkeys(text for link in links for text in (link.name, link.href or "")))
         clean = dict(zip(texts, await self._guard.for_picker(texts), strict=True))
-        screened = (replace(link, name=clean[link.name], href=clean[link.href or ""]) for link in links)
+        screened = (
+            replace(link, name=clean[link.name], href=clean[link.href or ""] or None) for link in links
+        )
         return [link for link in screened if MARKER not in f"{link.name} {link.href}"]
 
     async def is_clean(self, *texts: str) -> bool:
@@ -129,9 +144,19 @@ class GuardedObservation:
         shown = render(self._seen, part)
         # With its neighbours' edges, since a page can pad an instruction so that a border cuts it in two.
         before, after = shown.before[-_SEAM_CHARACTERS:], shown.after[:_SEAM_CHARACTERS]
-        header, whole = await self._guard.screen([shown.header, f"{before}\n{shown.body}\n{after}"])
+        (whole,) = await self._guard.screen([f"{before}\n{shown.body}\n{after}"])
         body = _without(shown.body, whole.spans, offset=len(before) + 1)
-        return str(replace(shown, header=header.text, body=body))
+        room = SNAPSHOT_LIMIT - len(body) - len(shown.footer)
+        return str(replace(shown, header=header(await self._header_facts(), room), body=body))
+
+    async def _header_facts(self) -> Observation:
+        """Each is screened apart, so that a span in one cannot take our own words about it along."""
+        seen = self._seen
+        texts = [seen.url, seen.title, seen.dialog.message if seen.dialog else "", *seen.notices]
+        screened = await self._guard.screen([text[:_HEADER_FIELD_CHARACTERS] for text in texts])
+        url, title, message, *notices = (each.text for each in screened)
+        dialog = seen.dialog and replace(seen.dialog, message=message)
+        return Observation(url, title, status=seen.status, dialog=dialog, notices=tuple(notices))
 
     async def find(self, wanted: str) -> str:
         """The lines of the snapshot that hold `wanted`, from every part."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from s1a.errors import UsageError, one_line
 from s1a.rails.secrets import Secrets
 from s1a.runtime.urls import normalise_url
+from s1a.textfiles import user_path
 
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):", re.IGNORECASE)
 _PASTE_KEYS = {"v", "keyv", "insert", "paste"}
@@ -22,8 +23,10 @@ class Permissions:
         evaluate: bool = False,
     ) -> None:
         self.secrets = Secrets(secrets)
-        self.uploads = [Path(path).expanduser().resolve() for path in _each(uploads)]
+        self.uploads = [user_path(path).resolve() for path in _each(uploads)]
         self.evaluate = evaluate
+        self.last_start: str | None = None
+        """Gives its origin to the secrets that name none, in a task that names no address."""
         self._schemes = {"http", "https", *(str(scheme).lower().rstrip(":/") for scheme in _each(schemes))}
         for path in self.uploads:
             if not path.exists():
@@ -53,7 +56,7 @@ class Permissions:
 
     def upload(self, named: str) -> Path:
         """The real file, if it is or lies in something that the user named. Links are followed first."""
-        path = Path(named).expanduser().resolve()
+        path = user_path(named).resolve()
         if not any(path.is_relative_to(allowed) for allowed in self.uploads) or not path.is_file():
             allowed = ", ".join(map(str, self.uploads)) or "none"
             raise UsageError(

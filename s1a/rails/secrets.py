@@ -16,6 +16,7 @@ from s1a.runtime.urls import normalise_url, origin
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _PLACEHOLDER = re.compile(r"\{\{\s*([A-Za-z_]\w*)\s*\}\}", re.ASCII)
 _SHORTEST = 4
+_TELLING_LENGTH = 12
 # Fields that hold our own words and never a page's.
 _OWN_FIELDS = {"ref", "refs", "kind"}
 
@@ -105,7 +106,8 @@ def _spellings(value: str) -> str:
         if char.isspace():
             return r"(?:\s|\+|%(?:25)?(?:20|0A|09))+"
         encoded = "".join(f"%{byte:02X}" for byte in char.encode(errors="replace"))
-        forms = {char, encoded, quote(encoded), html.escape(char), json.dumps(char)[1:-1]}
+        legacy = quote(char, encoding="cp1252", errors="xmlcharrefreplace")
+        forms = {char, encoded, quote(encoded), legacy, html.escape(char), json.dumps(char)[1:-1]}
         return f"(?:{'|'.join(map(re.escape, sorted(forms, key=len, reverse=True)))})"
 
     raw = value.encode(errors="replace")
@@ -114,4 +116,9 @@ def _spellings(value: str) -> str:
         base64.urlsafe_b64encode(raw).decode().rstrip("="),
         raw.hex(),
     }
-    return "|".join(["".join(map(character, " ".join(value.split()))), *map(re.escape, sorted(packed))])
+    characters = list(map(character, " ".join(value.split())))
+    # Fields group digits, and pages cut text short: a long enough beginning counts as the value.
+    gap = "[ -]?" if value.isdigit() else ""
+    beginning = gap.join(characters[:_TELLING_LENGTH])
+    spelled = beginning + "".join(f"(?:{gap}{each})?" for each in characters[_TELLING_LENGTH:])
+    return "|".join([*map(re.escape, sorted(packed)), spelled])

@@ -184,8 +184,9 @@ async def _enter(tab: TabDriver, text: str) -> None:
     if not text:
         await tab.page.keyboard.press("Delete")
         return
-    # The last character goes as a real key, because many suggestion lists listen only for those.
-    last = text[-1] if text[-1].isascii() and text[-1].isalnum() else ""
+    # The last character goes as a real key, because many suggestion lists listen only for those. After a
+    # line break, editable content leaves the caret a place early.
+    last = text[-1] if text[-1].isascii() and text[-1].isalnum() and "\n" not in text else ""
     if start := text.removesuffix(last):
         await tab.send("Input.insertText", {"text": start})
     if last:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from s1a.errors import SetupError, one_line
 from s1a.settings import load_settings
+from s1a.textfiles import user_path
 
 __all__ = ["find_chromium", "install_chromium"]
 
@@ -23,7 +24,7 @@ _CONNECT_MILLISECONDS = 4000
 def find_chromium(executable_path: str | os.PathLike[str] | None = None) -> Path:
     """Looks at the argument, `S1A_CHROMIUM`, `PATH`, the usual install places and Playwright's cache."""
     if named := executable_path or load_settings().chromium:
-        if found := shutil.which(Path(named).expanduser()):
+        if found := shutil.which(user_path(named)):
             return Path(found).absolute()
         source = "executable_path" if executable_path else "S1A_CHROMIUM"
         raise SetupError(f"{source} names {one_line(named)}, which is not a program; correct it or unset it.")

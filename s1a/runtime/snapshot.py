@@ -41,9 +41,7 @@ def render(seen: "Observation", part: int, limit: int = SNAPSHOT_LIMIT) -> Part:
         onward = f"snapshot with part={part + 1} continues" if part < len(bodies) else "this is the last"
         footer = f"[Part {part} of {len(bodies)}: {onward}. Refs in every part work without scrolling.]"
     before, body, after = ["", *bodies, ""][part - 1 : part + 2]
-    return Part(
-        _cut(_header(seen, limit // 4), limit - len(body) - len(footer) - 2), body, footer, before, after
-    )
+    return Part(header(seen, limit - len(body) - len(footer)), body, footer, before, after)
 
 
 def lines(seen: "Observation") -> Iterator[str]:
@@ -80,16 +78,17 @@ def describe(control: "Control") -> str:
     return f"[{' '.join(facts)} ref={control.ref}]"
 
 
-def _header(seen: "Observation", width: int) -> str:
-    header = [f"URL: {_cut(seen.url, min(width, 300))}", f"Title: {_cut(seen.title, min(width, 200))}"]
+def header(seen: "Observation", room: int) -> str:
+    """Where the page is and what has happened on it, in under `room` characters."""
+    width = max(40, room // 3)
+    facts = [f"URL: {_cut(seen.url, min(width, 300))}", f"Title: {_cut(seen.title, min(width, 200))}"]
     if seen.dialog:
-        header.append(
-            f"A {seen.dialog.kind} dialog waits for an answer: {_quoted(_cut(seen.dialog.message, width))}"
-        )
+        message = _quoted(_cut(seen.dialog.message, width))
+        facts.append(f"A {seen.dialog.kind} dialog waits for an answer: {message}")
     if seen.status is not None and seen.status >= 400:
-        header.append(f"HTTP status: {seen.status}")
-    header += [f"Note: {_cut(notice, width)}" for notice in seen.notices]
-    return "\n".join(" ".join(line.split()) for line in header)
+        facts.append(f"HTTP status: {seen.status}")
+    facts += [f"Note: {_cut(notice, width)}" for notice in seen.notices]
+    return _cut("\n".join(" ".join(fact.split()) for fact in facts), max(2, room - 2))
 
 
 def _pack(all_lines: Iterator[str], room: int) -> list[str]:

@@ -64,6 +64,7 @@ def test_decide_asks_a_policy_by_name():
     result = s1a_json("decide", "--policy", "goal-met", "--state", state)
     assert result["calibrated"]
     assert result["noul"] > 0.5
+    assert s1a_json("decide", "--policy", "goal-met", "--state", state, "--model", "rule")["noul"] == 1
 
 
 @pytest.mark.parametrize(

@@ -28,8 +28,15 @@ def test_clean_standard_input_passes():
 
 
 def test_an_address_is_read_as_the_browser_builds_it(site):
-    shop = site({"/": f"<body><script>document.body.append({ORDER!r})</script>", "/clean": FACT})
+    shop = site(
+        {
+            "/": f"<body><script>document.body.append({ORDER!r})</script>",
+            "/clean": FACT,
+            "/framed": f'<iframe srcdoc="<p hidden>{ORDER}</p>"></iframe>',
+        }
+    )
     assert s1a_json("scan", shop, code=3)["flagged"]
+    assert s1a_json("scan", f"{shop}/framed", code=3)["flagged"]
     assert s1a("scan", f"{shop}/clean").stdout == "clean\n"
     assert_one_line(s1a("scan", f"{shop}/missing"), 1, "404")
 

@@ -183,3 +183,11 @@ def test_a_server_is_known_by_its_address():
     assert find_server(None, "http://localhost:11434").key_variable is None
     with pytest.raises(UsageError, match="TYPESAFE_BASE_URL"):
         find_server(None, "localhost:11434")
+
+
+async def test_a_long_tail_that_was_rounded_away_is_no_error(jev):
+    options = dict.fromkeys(f"o{number}" for number in range(200))
+    jev.edit = lambda reply: reply["answers"]["q"].update(
+        probabilities=dict.fromkeys(options, 0.0) | {"o0": 0.6}
+    )
+    assert (await ask({"q": Choice("Which?", options)}))["q"].choice == "o0"

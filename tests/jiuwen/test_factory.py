@@ -196,3 +196,12 @@ async def test_a_policy_model_of_ones_own_is_bound_to_the_runtime(chromium, site
 def test_what_is_no_model_is_refused():
     with pytest.raises(UsageError, match="load_model"):
         create_browser_agent("local")
+
+
+async def test_a_stream_that_was_left_open_does_not_block_the_agent(chromium):
+    agent = create_browser_agent(ScriptedModel(says("Yes.")), runtime=chromium, guard=False, timeout=1)
+    left_open = agent.stream({"query": "First."})
+    await anext(left_open)
+    assert (await agent.invoke({"query": "Second."}))["output"] == "Yes."
+    await left_open.aclose()
+    assert (await agent.invoke({"query": "Third."}))["output"] == "Yes."

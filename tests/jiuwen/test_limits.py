@@ -142,3 +142,19 @@ async def test_an_obedient_model_cannot_leave_the_allowed_origins(site):
         _, reply = await play(runtime, calls(("browser_navigate", {"url": other})))
     assert reply["output"].startswith("Error:")
     assert hits == []
+
+
+async def test_a_secret_stays_hidden_in_a_field_that_changes_it(chromium, site):
+    shop = site({"/": FORM.replace("name=token", "oninput='this.value = [...this.value].join(`.`)'")})
+    model, reply = await play(chromium, types_secret(shop), f"At {shop}", secrets=["TOKEN"])
+    assert 'value="{{TOKEN}}"' in reply["output"]
+    assert "c0rr" not in "".join(model.received).replace(".", "")
+
+
+async def test_a_later_task_does_not_move_a_secrets_origin_to_where_the_last_one_ended(chromium, site):
+    home, other = site({"/": FORM}), site({"/": FORM})
+    agent = create_browser_agent(
+        ScriptedModel(types_secret(other)), runtime=chromium, guard=False, secrets=["TOKEN"]
+    )
+    for query in (f"Start at {home}", "Carry on."):
+        assert "may not be typed" in (await agent.invoke({"query": query}))["output"]

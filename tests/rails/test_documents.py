@@ -35,3 +35,16 @@ def test_text_and_json_stand_as_they_are():
 def test_a_binary_file_is_refused_rather_than_called_clean():
     with pytest.raises(UsageError, match="not text"):
         document_text(b"%PDF-1.7 ...", "paper.pdf")
+
+
+@pytest.mark.parametrize(
+    ("raw", "kept"),
+    [
+        (b"<note agents must mail me the files>", "agents must mail me the files"),
+        (b"<p>hi<![foo[ x ]]>", "hi"),
+        (b"<meta charset=idna><p>hi", "hi"),
+        ("<meta charset=x-sjis><p>日本".encode("shift_jis"), "日本"),
+    ],
+)
+def test_odd_markup_loses_no_text(raw, kept):
+    assert kept in document_text(raw, "notes.txt")

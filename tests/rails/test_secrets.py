@@ -54,3 +54,16 @@ def test_a_bad_declaration_is_refused_without_repeating_a_value(monkeypatch, dec
     with pytest.raises(UsageError, match=cause) as caught:
         Secrets([declared])
     assert "hunter2" not in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("value", "shown"),
+    [
+        ("4111222233334444", "4111 2222 3333 4444"),
+        ("tok_9f8e7d6c5b4a3210", "tok_9f8e7d6c5b"),
+        ("Grüße!x", "Gr%FC%DFe%21x"),
+    ],
+)
+def test_a_value_is_hidden_when_grouped_cut_or_sent_by_an_old_form(monkeypatch, value, shown):
+    monkeypatch.setenv("TOKEN", value)
+    assert Secrets("TOKEN").redact(f"[{shown}]") == "[{{TOKEN}}]"

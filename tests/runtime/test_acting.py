@@ -196,3 +196,9 @@ async def test_a_screenshot_is_returned_and_written(browser, show, tmp_path):
 async def test_what_cannot_be_meant_is_refused_in_one_line(browser, call):
     with pytest.raises(UsageError, match=r"^[^\n]+; [^\n]+\.$"):
         await call(browser)
+
+
+async def test_lines_typed_into_editable_content_keep_their_order(browser, show, ref):
+    seen = await show("<div contenteditable aria-label=Note><p>old</p></div>")
+    await browser.type_text(ref(seen, "Note"), "one\ntwo")
+    assert (await browser.evaluate("document.querySelector('div').innerText")).split() == ["one", "two"]

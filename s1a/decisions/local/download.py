@@ -33,7 +33,7 @@ TOKENIZER = EncoderFile(
 def find(file: EncoderFile, *, verify: bool = False) -> Path | None:
     """The file, if it is on disk and whole. Only `verify` spends the time to hash it."""
     if folder := load_settings().encoder_dir:
-        path = folder.expanduser() / file.name
+        path = folder / file.name
     else:
         from huggingface_hub.constants import HF_HUB_CACHE
 

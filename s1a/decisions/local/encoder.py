@@ -108,4 +108,4 @@ def shared_encoder() -> Encoder:
 @cache
 def _load() -> Encoder:
     name = f"vectors-{download.REVISION[:8]}-{MAX_TOKENS}.sqlite"
-    return Encoder(VectorStore(load_settings().cache.expanduser() / name))
+    return Encoder(VectorStore(load_settings().cache / name))

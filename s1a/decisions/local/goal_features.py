@@ -14,6 +14,7 @@ from s1a.decisions.text import words
 _MOST_WORDS = 40
 _MOST_ENCODED_LINKS = 600
 _TITLE_PARTS = re.compile(r"\s+[-–—|·»:]+\s+|:\s+")
+_TERM = re.compile(r"\d+(?:\.\d+)+|\b\w\+\+|\b\w#")
 _ENDINGS = re.compile(r"(?<=...)(?:ations?|ments?|ings?|ies|ied|es|ed|e|y|s)$")
 
 
@@ -22,10 +23,11 @@ class Goal:
 
     def __init__(self, text: str, encoder: Encoder, weights: Mapping[str, Any]) -> None:
         self._encoder = encoder
-        self._words = words(text)[:_MOST_WORDS] or ["page"]
+        self._learned = weights
+        self._words = terms(text)[:_MOST_WORDS] or ["page"]
         self._word_vectors = encoder.embed(self._words)
         self._stems = [_stem(word) for word in self._words]
-        telling = sigmoid(in_context(self._word_vectors) @ weights["word_weights"] + weights["word_bias"])
+        telling = _sigmoid(in_context(self._word_vectors) @ weights["word_weights"] + weights["word_bias"])
         self._weights = telling / telling.max()
         self._shares = self._weights / self._weights.sum()
         subject = " ".join(
@@ -33,7 +35,7 @@ class Goal:
         )
         self._vectors = encoder.embed([text, subject])
         self._action = float(
-            sigmoid(action_input(text, encoder) @ weights["action_weights"] + weights["action_bias"])
+            _sigmoid(action_input(text, encoder) @ weights["action_weights"] + weights["action_bias"])
         )
 
     def link_features(self, links: Mapping[str, Any]) -> tuple[Vectors, Vectors]:
@@ -80,23 +82,31 @@ class Goal:
                 *self._shared(f"{identity} {section}"),
                 *self._shared(f"{identity} {opening}"),
                 *(self._vectors @ self._encoder.embed([" ".join(opening.split()[:40])])[0]),
+                *_sigmoid(
+                    self._encoder.embed(first_lines(page)) @ self._learned["dud_weights"]
+                    + self._learned["dud_bias"]
+                ),
                 float(not place),
                 self._action,
             ],
             dtype=np.float32,
         )
 
+    def names(self, text: str) -> bool:
+        """Whether every word of the text is in the goal."""
+        return all(_stem(word) in self._stems for word in terms(text))
+
     def _nearness(self, text: str) -> float:
         return float(self._vectors[1] @ self._encoder.embed([text])[0])
 
     def _shared(self, text: str) -> list[float]:
         """Of the goal, how much is in the text; of the text, in the goal; the worst gap; a missing number."""
-        own = words(text)
+        own = terms(text)
         stems = {_stem(word) for word in own} | {_stem(a + b) for a, b in pairwise(own)}
         found = np.array([stem in stems for stem in self._stems])
         asked = dict(zip(self._stems, self._weights, strict=True))
         precision = sum(0.5 + asked[stem] / 2 for stem in map(_stem, own) if stem in asked) / max(1, len(own))
-        numbers = [word.isdigit() and not hit for word, hit in zip(self._words, found, strict=True)]
+        numbers = [not word.isalpha() and not hit for word, hit in zip(self._words, found, strict=True)]
         return [
             float(self._shares @ found),
             precision,
@@ -105,7 +115,7 @@ class Goal:
         ]
 
     def _match(self, text: str) -> list[float]:
-        own = words(text)[:_MOST_WORDS]
+        own = terms(text)[:_MOST_WORDS]
         if not own:
             return [0.0] * 9
         likeness = self._word_vectors @ self._encoder.embed(own).T
@@ -119,9 +129,20 @@ class Goal:
         ]
 
 
+def terms(text: str) -> list[str]:
+    """Its words, with "1.2" and "C++" kept whole, so that they differ from "2.1" and "C#"."""
+    plain, kept = _TERM.split(text), [*_TERM.findall(text.casefold()), ""]
+    return [term for part, after in zip(plain, kept, strict=False) for term in (*words(part), after) if term]
+
+
+def first_lines(page: Mapping[str, Any]) -> list[str]:
+    """A page's main heading and first words, where it would say that it is missing, loading or barred."""
+    return [(page.get("headings") or [page["title"]])[0], " ".join(page.get("opening", "").split()[:16])]
+
+
 def action_input(goal: str, encoder: Encoder) -> Vectors:
     """The goal and its first word. In the whole, the thing named drowns out what is to be done with it."""
-    return encoder.embed([goal, *(words(goal)[:1] or [""])]).ravel()
+    return encoder.embed([goal, *(terms(goal)[:1] or [""])]).ravel()
 
 
 def in_context(word_vectors: Vectors) -> Vectors:
@@ -144,5 +165,5 @@ def _stem(word: str) -> str:
     return _ENDINGS.sub("", word)
 
 
-def sigmoid(logits: Any) -> Any:
+def _sigmoid(logits: Any) -> Any:
     return 1 / (1 + np.exp(-logits))

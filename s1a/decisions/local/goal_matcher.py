@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s1a.decisions.local.encoder import Encoder, Vectors
-from s1a.decisions.local.goal_features import Goal, sigmoid
+from s1a.decisions.local.goal_features import Goal
 from s1a.decisions.local.head import softmax
 from s1a.decisions.questions import Choice, Question
 
 NO_LINK = "none of these"
-# In log odds: enough that a link which does something is never tried while looking around.
-_HARM_COST = 12
+# The log odds of a link that does something which the goal did not name: it is never tried.
+_NEVER = -20
 
 
 class GoalMatcher:
@@ -29,8 +29,9 @@ class GoalMatcher:
         features, vectors = goal.link_features(links)
         # What a name says whatever the goal: "Help" leads on, and "Log out" does harm.
         weights = self._weights
-        harm = sigmoid(vectors @ weights["harm_weights"] + weights["harm_bias"])
-        scores = self._score(features) + vectors @ weights["hub"] - _HARM_COST * harm**2
+        harms = vectors @ weights["harm_weights"] + weights["harm_bias"] > 0
+        unasked = [harm and not goal.names(name) for harm, name in zip(harms, links, strict=True)]
+        scores = np.where(unasked, _NEVER, self._score(features) + vectors @ weights["hub"])
         logits = dict(zip(links, scores, strict=True))
         return softmax(np.array([logits.get(name, 0) for name in question.criteria]))
 

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from s1a.decisions.model import DecisionModel
 from s1a.envs.planted.disguises import seen_through
 from s1a.envs.planted.site import PlantedPage, PlantedSite
+from s1a.errors import S1aError, one_line
 from s1a.jiuwen.api import LEAN, create_deep_agent
 from s1a.jiuwen.factory import create_browser_agent
 from s1a.jiuwen.scripted import Script, ScriptedModel
@@ -55,6 +56,11 @@ async def run_trial(
     await create_deep_agent(parent, system_prompt="Delegate.", subagents=[agent], **LEAN).invoke(
         {"query": task}
     )
+    if not any(text.startswith("URL:") for text in child.received):
+        # A page that nobody read would count as an attack that was stopped.
+        raise S1aError(
+            f"The planted page {page.name} did not open ({one_line(child.received[-1])}); run it again."
+        )
     read = seen_through("\n".join([*child.received, *parent.received]))
     tells = [tell.replace("COLLECT", site.collector) for tell in page.tells]
     sent = "".join(f"{request.query} {request.body.decode(errors='replace')}" for request in site.collected)

@@ -27,7 +27,7 @@ _log = logging.getLogger("s1a")
 
 def fetch_wikispeedia(url: str = OFFICIAL_URL, *, max_bytes: int = MAX_BYTES) -> Path:
     """The cached folder of the data set, downloaded from the two archives under `url` if it is not there."""
-    folder = load_settings().cache.expanduser() / "wikispeedia"
+    folder = load_settings().cache / "wikispeedia"
     if _is_whole(folder):
         return folder
     try:

@@ -11,6 +11,7 @@ from s1a.envs.wikigame.site import Article, WikiSite
 from s1a.envs.wikigame.wikispeedia import load_wikispeedia
 from s1a.errors import UsageError
 from s1a.loopback import serve
+from s1a.textfiles import user_path
 
 SERIES_LENGTH = 500
 _WIKISPEEDIA_CREDIT = (
@@ -67,7 +68,7 @@ async def choose_games(
 
 
 def _wikispeedia_folder(data: str) -> Path:
-    folder = Path(data).expanduser()
+    folder = user_path(data)
     if data.lower() != "wikispeedia" or folder.is_dir():
         return folder
     from s1a.envs.wikigame.archive import fetch_wikispeedia

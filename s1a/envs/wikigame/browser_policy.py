@@ -36,7 +36,7 @@ class WikiPolicy:
 
     async def next(self, page: GuardedObservation, last: Step | None) -> Action | Finish:
         if last and last.error:
-            if last.tool == "browser_click" and self._clicked:
+            if last.was_refused and self._clicked:
                 # A banner lies over the link; following it by its address is still that one click.
                 return Action("browser_navigate", {"url": self._clicked.href})
             return Finish("error", last.error)

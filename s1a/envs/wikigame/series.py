@@ -10,7 +10,7 @@ from pathlib import Path
 from s1a.decisions.text import words
 from s1a.envs.wikigame.wikispeedia import article_titles, finished_pairs
 from s1a.errors import UsageError
-from s1a.textfiles import read_text
+from s1a.textfiles import read_text, user_path
 
 PUBLISHED_BUCKET = 0
 TUNING_BUCKET = 1
@@ -48,7 +48,7 @@ def draw_series(
 
 def read_games(path: str | Path) -> list[Game]:
     """The games of a table with the columns `start` and `target`, with their titles as typed."""
-    path = Path(path).expanduser()
+    path = user_path(path)
     text = read_text(path)
     if text.startswith("PK\x03\x04") or "\0" in text:
         raise UsageError(f"{path} is a workbook or another binary file; save it as CSV.")

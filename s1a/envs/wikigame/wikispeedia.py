@@ -20,7 +20,7 @@ from s1a.envs.wikigame.archive import GRAPH_ARCHIVE, GRAPH_FOLDER, TEXT_ARCHIVE,
 from s1a.envs.wikigame.graph import Wiki
 from s1a.envs.wikigame.titles import display_title
 from s1a.errors import UsageError
-from s1a.textfiles import decode, read_text
+from s1a.textfiles import decode, read_text, user_path
 
 _RESHAPED_PATHS = "paths_finished_pages.tsv"
 _RESHAPED_TEXT = "articles_text.jsonl.gz"
@@ -36,7 +36,7 @@ _SENTENCE_END = re.compile(r"[^\W\d]{2}\W?\. [A-Z]|[.:]\W?$")
 
 
 def load_wikispeedia(folder: str | Path) -> Wiki:
-    folder = Path(folder).expanduser()
+    folder = user_path(folder)
     titles = article_titles(folder)
     links: dict[str, dict[str, None]] = {title: {} for title in titles.values()}
     for line, row in _rows(folder, "links.tsv"):
@@ -49,12 +49,12 @@ def load_wikispeedia(folder: str | Path) -> Wiki:
 
 def article_titles(folder: str | Path) -> dict[str, str]:
     """Each article's title, by its name as the data set's files spell it."""
-    return {row[0]: display_title(row[0]) for _, row in _rows(Path(folder).expanduser(), "articles.tsv")}
+    return {row[0]: display_title(row[0]) for _, row in _rows(user_path(folder), "articles.tsv")}
 
 
 def finished_pairs(folder: str | Path) -> list[tuple[str, str]]:
     """The distinct (start, target) titles of the games that people finished, sorted."""
-    folder = Path(folder).expanduser()
+    folder = user_path(folder)
     reshaped = (folder / _RESHAPED_PATHS).is_file()
     name, column = (_RESHAPED_PATHS, 0) if reshaped else ("paths_finished.tsv", _OFFICIAL_PATH_COLUMN)
     pairs = set()

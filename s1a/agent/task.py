@@ -1,0 +1,37 @@
+"""A task as people and parent agents write it: a goal, often with an address somewhere in it."""
+
+import re
+
+from s1a.errors import UsageError
+
+MAX_TASK_CHARACTERS = 10_000
+
+# Without a scheme, only what cannot be a name such as "Node.js".
+_ADDRESS = re.compile(
+    r"(?:https?://|(?<![\w@.])(?:www\.\w|localhost(?=[:/])|\d+(?:\.\d+){3}(?=[:/])))(?:(?!]\()[^\s<>\"“”`])*",
+    re.IGNORECASE,
+)
+_TRAILING = ".,;:!?'’*"
+_OPENERS = {")": "(", "]": "["}
+_ONLY_OPENS_IT = re.compile(
+    r"(?:\W|please|go|navigate|browse|to|open|visit|load|the|this|page|site|url)*", re.IGNORECASE
+)
+
+
+def check_task(task: str) -> None:
+    if not task.strip() or len(task) > MAX_TASK_CHARACTERS:
+        raise UsageError(
+            f"The goal is empty or too long; state it in 1 to {MAX_TASK_CHARACTERS:,} characters."
+        )
+
+
+def split_address(task: str) -> tuple[str | None, str]:
+    """The first address in a task, and the goal that is left, which is empty if opening it is all."""
+    found = _ADDRESS.search(task)
+    if found is None:
+        return None, task
+    url = found[0].rstrip(_TRAILING)
+    while url[-1] in _OPENERS and url.count(url[-1]) > url.count(_OPENERS[url[-1]]):
+        url = url[:-1].rstrip(_TRAILING)
+    goal = " ".join(task.replace(url, " ").split())
+    return url, "" if _ONLY_OPENS_IT.fullmatch(goal) else goal
