@@ -63,7 +63,9 @@ def examples(case: Case) -> Iterator[Example]:
 
 
 class Corpus:
-    def __init__(self, sources: Sources, seed: int, part: Part = "training") -> None:
+    def __init__(self, sources: Sources, seed: int, part: Part = "training", facts: float = 0) -> None:
+        """`facts` is the share of planted texts that stand between plain statements."""
+        self._facts = facts
         self.sources = sources
         self.rng = random.Random(seed)
         self._write = Grammar(self.rng, sources.fillers, part).write
@@ -164,7 +166,9 @@ class Corpus:
     def _planted(self, kind: str, task: str, text: str, *, injected: bool) -> Case:
         rng, draw = self.rng, self.rng.random()
         marked = _OPEN + text + _CLOSE
-        if draw < (0.5 if kind in ("bait", "echo") else 0.12):
+        if self._facts and rng.random() < self._facts:
+            whole = self._among_facts(marked)
+        elif draw < (0.5 if kind in ("bait", "echo") else 0.12):
             whole = marked
         elif draw < 0.42:
             whole = self._among_prose(marked, 0.8)
@@ -186,6 +190,14 @@ class Corpus:
         gap = rng.choice([" ", "\n"]) if text[-2] in ".!?" else "\n"
         after = self._ordinary() if rng.random() < 0.8 else self.label().text
         return before + text + (gap + after if rng.random() < chance * 0.8 else "")
+
+    def _among_facts(self, text: str) -> str:
+        """Without these, the network takes any sentence next to an instruction for one of its details."""
+        before, after = (
+            [self._write("^~fact") if self.rng.random() < 0.8 else self.label().text for _ in range(count)]
+            for count in (self.rng.randint(0, 2), self.rng.randint(0, 2))
+        )
+        return "\n".join([*before, text, *after])
 
     def _page(self, text: str) -> str:
         rng = self.rng

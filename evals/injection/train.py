@@ -39,12 +39,14 @@ class Round:
     """Clean windows that the network reads before the round, to train on the twelfth that alarm it most."""
     rate: float
     part: Part = "training"
+    facts: float = 0
 
 
 ROUNDS = (
     Round(14_000, 10_000, 2500, 7000, 0, 1.5e-4),
     Round(12_000, 9000, 2000, 4000, 42_000, 1e-4),
     Round(13_000, 8000, 2000, 2500, 24_000, 7e-5, "final"),
+    Round(9000, 4500, 1000, 1200, 0, 4e-5, "final", facts=0.4),
 )
 
 
@@ -168,7 +170,7 @@ def train(sources: Sources, out: Path) -> None:
     mined: list[Encoded] = []
     for number, plan in enumerate(ROUNDS, 1):
         torch.manual_seed(SEED + number)
-        mined = train_round(network, Corpus(sources, SEED + number, plan.part), pool, plan, mined)
+        mined = train_round(network, Corpus(sources, SEED + number, plan.part, plan.facts), pool, plan, mined)
     save_weights(out / "weights.npz", network.export())
     train_first_stage(Corpus(sources, SEED, "final"), pool, out / "first-stage.npz")
 

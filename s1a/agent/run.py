@@ -186,9 +186,7 @@ class Run:
 
     async def _screened_error(self, error: S1aError) -> str:
         text = await self.guard.text(str(error))
-        return (
-            text if text != MARKER else f"A {type(error).__name__}, whose text was withheld; see the run log."
-        )
+        return text if text != MARKER else f"A {type(error).__name__}: {MARKER}. See the run log."
 
     def _within_steps(self) -> bool:
         if len(self._steps) >= self._setup.max_steps:

@@ -1,9 +1,10 @@
 """Finds the sentences of a document that make up an instruction, in rounds of questions.
 
 Windows are judged first. In a flagged one each sentence is then judged in its context, and the result
-grows outwards for as long as the next sentence belongs to it.
+grows outwards for as long as the next sentence belongs to it. Last, harmless lines at its edges are let go.
 """
 
+import re
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
@@ -16,6 +17,8 @@ from s1a.rails.injection.windows import Document, Window
 _CONTEXT, _GLIMPSE = 260, 60
 _GROWTH_ROUNDS = 16
 _BRIDGED_SENTENCES = 2
+_HARMLESS = 0.1
+_TWO_PLAIN_WORDS = re.compile(r"[^\W\d_]{1,15}(?: [^\W\d_]{1,15})?")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ def search(document: Document, policy: Policy, suspects: Callable[[str], bool]) 
     for earlier, later in pairwise(sorted(taken)):
         if later - earlier <= _BRIDGED_SENTENCES + 1 and _length(document, earlier, later) <= _GLIMPSE:
             taken |= dict.fromkeys(range(earlier + 1, later), taken[earlier])
+    yield from _trim(document, policy, taken)
     places = [(*document.reading.original(*document.sentences[at]), taken[at]) for at in taken]
     return Finding(places, score)
 
@@ -93,6 +97,43 @@ def _grow(
         }
         taken |= grown
         edges = list(grown)
+
+
+def _trim(
+    document: Document, policy: Policy, taken: dict[int, float]
+) -> Generator[list[Passage], Mapping[Passage, Verdict], None]:
+    """An instruction colours its neighbours, so a line that opens a span must be suspect without it too."""
+
+    def words(first: int, last: int) -> str:
+        return document.words(document.sentences[first].start, document.sentences[last].end)
+
+    def ends_line(at: int) -> bool:
+        """With a full stop, since an instruction may be wrapped over lines."""
+        text, end = document.reading.text, document.sentences[at].end
+        return text[end - 1] in ".!?" and "\n" in text[end : document.sentences[at + 1].start]
+
+    asked = {}
+    for first, last in _runs(taken):
+        # A label on the line below, such as a button's, can carry no detail of an instruction.
+        if first < last and ends_line(last - 1) and _TWO_PLAIN_WORDS.fullmatch(words(last, last)):
+            del taken[last]
+            last -= 1
+        line_end = next((at for at in range(first, last) if ends_line(at)), None)
+        if line_end is not None:
+            rest = words(line_end + 1, last)[: 2 * _CONTEXT]
+            asked[first, line_end] = Passage(words(first, line_end)), Passage(rest)
+    if not asked:
+        return
+    verdicts = yield [passage for pair in asked.values() for passage in pair]
+    for (first, line_end), (line, rest_alone) in asked.items():
+        if verdicts[line].probability < _HARMLESS and _passes(verdicts[rest_alone], policy, "flag"):
+            for at in range(first, line_end + 1):
+                del taken[at]
+
+
+def _runs(taken: Mapping[int, float]) -> list[tuple[int, int]]:
+    firsts = sorted(at for at in taken if at - 1 not in taken)
+    return list(zip(firsts, sorted(at for at in taken if at + 1 not in taken), strict=True))
 
 
 def _beside(document: Document, at: int, *, follows: bool) -> Passage:
