@@ -1,6 +1,8 @@
 // A control's description, in the form that goes to Python.
 
 import { attribute, editedText, repaired, tidy } from "./dom.js";
+import { iconWords, pictureBeside, shortAttribute } from "./hints.js";
+import { containerNumber } from "./layers.js";
 import { nameOf } from "./names.js";
 import { CHECKABLE_ROLES, FIELD_ROLES, isNativeField } from "./roles.js";
 import { shownText } from "./visibility.js";
@@ -67,13 +69,30 @@ function isChecked(element, role) {
   return element instanceof HTMLInputElement ? element.checked : (flag(element, "aria-checked") ?? false);
 }
 
+function inputType(element, role) {
+  if (element instanceof HTMLButtonElement) return element.form ? element.type : undefined;
+  if (!isNativeField(element)) return element.isContentEditable ? "textarea" : undefined;
+  return FIELD_ROLES.has(role) && isPassword(element) ? "password" : element.type;
+}
+
 /** Keys are the names of fields of Python's `Control`, and those left undefined take its defaults. */
 function stateOf(element, role) {
   const expanded =
     element.localName === "summary" ? element.parentElement?.open : flag(element, "aria-expanded");
-  if (role === "link") return { expanded, disabled: flag(element, "aria-disabled") || undefined };
+  if (role === "link")
+    return { expanded, disabled: flag(element, "aria-disabled") || undefined, hint: iconWords(element) };
   const value = heldValue(element, role);
+  const isField = isNativeField(element) || FIELD_ROLES.has(role);
+  const form = element.form instanceof HTMLFormElement ? element.form : element.closest("form");
   return {
+    input_type: inputType(element, role),
+    hint: isField ? shortAttribute(element, "placeholder") : iconWords(element),
+    key: isField ? (shortAttribute(element, "name") ?? shortAttribute(element, "id")) : undefined,
+    form: form ? containerNumber(form) : undefined,
+    filled: (isNativeField(element) && FIELD_ROLES.has(role) ? element.value : value) ? true : undefined,
+    readonly: element.readOnly === true || undefined,
+    invalid: flag(element, "aria-invalid") || (isField && element.matches(":user-invalid")) || undefined,
+    picture: role === "textbox" ? pictureBeside(element) : undefined,
     value: value && repaired(value.slice(0, LONGEST_VALUE)),
     options:
       element instanceof HTMLSelectElement

@@ -10,7 +10,7 @@ import { findInView } from "./view.js";
 // Well under the time after which a silent page counts as hung.
 const READING_BUDGET_MS = 700;
 
-let sent = { version: 0, root: null, rows: [], isTrimmed: false };
+let sent = { version: 0, root: null, rows: [], groups: [], isTrimmed: false };
 
 export function controlNumbered(number) {
   for (const row of sent.rows) {
@@ -34,7 +34,8 @@ export function observe(known, firstNumber, missed) {
     throw problem;
   }
   const old = known === sent.version ? sent.rows : [];
-  const listed = root === sent.root ? sent : root ? listRows(root) : { rows: [], isTrimmed: false };
+  const listed =
+    root === sent.root ? sent : root ? listRows(root) : { rows: [], groups: [], isTrimmed: false };
   const patch = patchBetween(old, listed.rows);
   sent = { ...listed, root, version: sent.version + 1 };
   const facts = JSON.stringify({
@@ -43,7 +44,7 @@ export function observe(known, firstNumber, missed) {
     url: location.href,
     title: tidy(document.title, 1000),
     status: performance.getEntriesByType("navigation")[0]?.responseStatus || null,
-
+    groups: sent.groups,
     trimmed: sent.isTrimmed,
     missed,
     inView: root ? findInView(root, sent.rows) : [],

@@ -2,6 +2,7 @@
 
 import { changesSilently, describe } from "./controls.js";
 import { attribute, boxOf, childrenOf, isPainted, parentOf, shadowOf } from "./dom.js";
+import { layerOf } from "./layers.js";
 import { labelsOf } from "./names.js";
 import { controlRole, headingLevel, isNativeField, regionRole, statedRole } from "./roles.js";
 import { appearance, isLegible, isWithinReach, pageSetting, settingInside, showsBox } from "./visibility.js";
@@ -129,6 +130,7 @@ function newPart(element, old) {
     isStale: false,
     display: "inline",
     region: "",
+    layer: 0,
     level: 0,
     isBlock: false,
     isFrame: false,
@@ -240,6 +242,7 @@ function readRendered(part, style, outer) {
   const setting = settingInside(element, style, display, outer);
   const isInline = display.startsWith("inline") || display === "contents" || display.startsWith("ruby");
   setting.region = region ?? outer.region;
+  setting.layer = layerOf(element, style, region, outer);
   setting.level = headingLevel(element, stated) || outer.level;
   setting.inControl = outer.inControl || role !== null || element instanceof HTMLLabelElement;
   setting.hasPointer = outer.inControl || style.cursor === "pointer";
@@ -247,6 +250,7 @@ function readRendered(part, style, outer) {
   setting.restyledAt = Math.max(outer.restyledAt, part.restyledAt);
   setting.depth = outer.depth + 1;
   part.region = setting.region;
+  part.layer = setting.layer;
   part.level = setting.level;
   part.isBlock = region !== undefined || !(isInline || display === "math");
   part.clips = setting.clips;
@@ -279,6 +283,7 @@ function read(element, outer) {
   if (part.display === "none") {
     part.wasPainted = false;
     part.region = outer.region;
+    part.layer = outer.layer;
     if (isOperatedByProxy(element, style)) makeControl(part, controlRole(element));
   } else {
     const hides = readRendered(part, style, outer);
@@ -303,7 +308,14 @@ export function refreshIndex(budget) {
   const isSmall = index.root?.elementCount <= SMALL_PAGE && !index.isUnfinished;
   if (current !== index.styling || isSmall) index.restyledAt = ++index.clock;
   else if (index.root && !index.isUnfinished) sweep(index.root, false);
-  const setting = { ...pageSetting(), region: "", level: 0, depth: 0, restyledAt: index.restyledAt };
+  const setting = {
+    ...pageSetting(),
+    region: "",
+    layer: 0,
+    level: 0,
+    depth: 0,
+    restyledAt: index.restyledAt,
+  };
   Object.assign(index, {
     styling: current,
     stopAt: performance.now() + budget,

@@ -1,12 +1,13 @@
 // Joins parts into rows, which become Python's blocks. A block part keeps its "items": rows and inner blocks.
 
 import { numberOf } from "./controls.js";
-import { repaired, tidy } from "./dom.js";
+import { attribute, boxOf, repaired, tidy } from "./dom.js";
 
 // A table row or a control of up to this much text is one row, whatever blocks it is built from.
 const LONGEST_JOINED = 600;
 // An endless line is split, so that a change to one end does not send all of it again.
 const MOST_CONTROLS_IN_ROW = 100;
+const MOST_ROWS_IN_GROUP = 40;
 const MOST_CONTROLS = 50_000;
 const MOST_CHARACTERS = 3_000_000;
 
@@ -34,7 +35,7 @@ class RowWriter {
       const { controls, first, last, floats, level } = this;
       const shown = JSON.stringify(text.slice(0, MOST_CHARACTERS).toWellFormed());
       const described = controls.map((part) => part.control).join();
-      const json = `[${shown},${level},"${this.owner.region}",[${described}]]`;
+      const json = `[${shown},${level},"${this.owner.region}",${this.owner.layer},[${described}]]`;
       this.items.push({
         json,
         length: Math.min(text.length, MOST_CHARACTERS),
@@ -52,9 +53,17 @@ class RowWriter {
     this.last = node;
   }
 
-  addFrame({ element, region }) {
+  addFrame({ element, region, layer }) {
     this.end();
-    const json = `{"frame":${numberOf(element)},"region":"${region}"}`;
+    const { width, height } = boxOf(element);
+    const json = JSON.stringify({
+      frame: numberOf(element),
+      region,
+      layer,
+      title: tidy(attribute(element, "title") ?? "", 200),
+      url: tidy(element.src, 300),
+      size: [width, height].map(Math.round),
+    });
     this.items.push({ json, length: 0, controls: [], first: element, last: element, frame: element });
   }
 
@@ -113,13 +122,26 @@ export function itemsOf(block) {
   return block.items;
 }
 
-/** All rows in reading order, up to the limits. Each learns its position. */
+/**
+ * All rows in reading order, up to the limits. Each learns its position. `groups` holds the first row and
+ * the end of each small container with a control in it, inner ones first.
+ */
 export function listRows(root) {
   const rows = [];
+  const groups = [];
   let controls = 0;
   let characters = 0;
+  const addBlock = (block) => {
+    const first = rows.length;
+    const isWhole = itemsOf(block).every(add);
+    const size = rows.length - first;
+    const isNew = groups.at(-2) !== first || groups.at(-1) !== rows.length;
+    if (block.controlCount && size > 1 && size <= MOST_ROWS_IN_GROUP && isNew)
+      groups.push(first, rows.length);
+    return isWhole;
+  };
   const add = (item) => {
-    if (item.element) return itemsOf(item).every(add);
+    if (item.element) return addBlock(item);
     controls += item.controls.length;
     if (controls > MOST_CONTROLS || characters >= MOST_CHARACTERS) return false;
     characters += item.length;
@@ -127,7 +149,7 @@ export function listRows(root) {
     return rows.push(item);
   };
   const isWhole = add(root) && characters < MOST_CHARACTERS;
-  return { rows, isTrimmed: !isWhole || root.isTrimmed };
+  return { rows, groups, isTrimmed: !isWhole || root.isTrimmed };
 }
 
 /** JSON that turns the old rows into the new: `[from, to]` copies old rows, and anything else is a new row. */

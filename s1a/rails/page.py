@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from s1a.decisions.local.model import LocalModel
 from s1a.decisions.model import DecisionModel
@@ -9,6 +10,7 @@ from s1a.errors import DecisionError
 from s1a.rails.injection import MARKER, InjectionGuard, Screened, Span
 from s1a.rails.injection.disguises import drop_invisible
 from s1a.rails.secrets import Secrets
+from s1a.rails.texts import map_texts
 from s1a.runtime.observation import Control, Observation
 from s1a.runtime.snapshot import SNAPSHOT_LIMIT, header, lines, render
 
@@ -18,6 +20,8 @@ _SEAM_CHARACTERS = 400
 _HEADER_FIELD_CHARACTERS = 1000
 _FOUND_CHARACTERS = 300
 _SURROUNDINGS = {"banner", "navigation", "contentinfo", "complementary", "search"}
+
+_Taken = TypeVar("_Taken")
 
 
 def guard_for(model: DecisionModel) -> InjectionGuard:
@@ -113,6 +117,14 @@ class GuardedObservation:
             [self._seen.url[:2000], self._seen.title[:300], opening, *headings]
         )
         return Outline(url, title, tuple(headings), opening)
+
+    async def read(self, take: Callable[[Observation], _Taken]) -> _Taken:
+        """What `take` picks out of the page, with each text screened. See `map_texts` for its forms."""
+        taken = take(self._seen)
+        texts: dict[str, str] = {}
+        map_texts(taken, lambda text: texts.setdefault(text, text))
+        clean = dict(zip(texts, await self._guard.for_picker(list(texts)), strict=True))
+        return taken if clean == texts else map_texts(taken, clean.__getitem__)
 
     def has(self, ref: str) -> bool:
         return any(control.ref == ref for control in self._seen.controls)

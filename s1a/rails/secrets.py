@@ -5,20 +5,18 @@ import html
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
-from dataclasses import fields, is_dataclass, replace
-from typing import Any, TypeVar
+from collections.abc import Iterable
+from typing import TypeVar
 from urllib.parse import quote
 
 from s1a.errors import UsageError
+from s1a.rails.texts import map_texts
 from s1a.runtime.urls import normalise_url, origin
 
 _NAME = re.compile(r"[A-Za-z_]\w*", re.ASCII)
 _PLACEHOLDER = re.compile(r"\{\{\s*([A-Za-z_]\w*)\s*\}\}", re.ASCII)
 _SHORTEST = 4
 _TELLING_LENGTH = 12
-# Fields that hold our own words and never a page's.
-_OWN_FIELDS = {"ref", "refs", "kind"}
 
 _Data = TypeVar("_Data")
 
@@ -78,21 +76,12 @@ class Secrets:
 
     def redact(self, data: _Data) -> _Data:
         """A copy of text, JSON-like data or a dataclass, with a placeholder wherever a value stood."""
-        return data if self._pattern is None else self._redact(data, self._pattern)
+        pattern = self._pattern
+        return data if pattern is None else map_texts(data, lambda text: pattern.sub(_stand_in, text))
 
-    def _redact(self, data: Any, pattern: re.Pattern[str]) -> Any:
-        if isinstance(data, str):
-            return pattern.sub(
-                lambda match: _placeholder(match.lastgroup) if match.lastgroup else match[0], data
-            )
-        if isinstance(data, Mapping):
-            return {self._redact(key, pattern): self._redact(value, pattern) for key, value in data.items()}
-        if isinstance(data, list | tuple):
-            return type(data)(self._redact(item, pattern) for item in data)
-        if is_dataclass(data) and not isinstance(data, type):
-            names = (field.name for field in fields(data) if field.init and field.name not in _OWN_FIELDS)
-            return replace(data, **{name: self._redact(getattr(data, name), pattern) for name in names})
-        return data
+
+def _stand_in(match: re.Match[str]) -> str:
+    return _placeholder(match.lastgroup) if match.lastgroup else match[0]
 
 
 def _placeholder(name: str) -> str:

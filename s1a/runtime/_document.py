@@ -23,6 +23,10 @@ class FrameSlot:
 
     number: int
     region: str
+    layer: str
+    title: str
+    url: str
+    size: tuple[int, int]
     in_view: bool = False
 
 
@@ -76,15 +80,20 @@ class Document:
         rows: list[Row | FrameSlot] = []
         for step in patch:
             if isinstance(step, dict):
-                rows.append(FrameSlot(step["frame"], step["region"]))
+                place = step["frame"], step["region"], self._layer(step["layer"])
+                rows.append(FrameSlot(*place, step["title"], step["url"], tuple(step["size"])))
                 self.has_frames = True
             elif len(step) == 2:
                 rows += self._rows[step[0] : step[1]]
             else:
-                text, level, region, described = step
+                text, level, region, layer, described = step
                 controls = tuple([self._control(region, *one) for one in described])
-                rows.append((Block(text, level, tuple([one.ref for one in controls]), region), controls))
+                refs = tuple([one.ref for one in controls])
+                rows.append((Block(text, level, refs, region, layer=self._layer(layer)), controls))
         self._rows = rows
+
+    def _layer(self, number: int) -> str:
+        return f"{self.prefix}l{number}" if number else ""
 
     def _control(
         self, region: str, number: int, role: str, name: str, href: str | None, state: dict[str, Any]

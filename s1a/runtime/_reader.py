@@ -4,13 +4,14 @@ import asyncio
 import itertools
 import re
 from dataclasses import dataclass, field, replace
+from typing import cast
 
 from playwright.async_api import Error as PlaywrightError
 
 from s1a.errors import BrowserError, StaleControlError, UsageError, one_line
 from s1a.runtime._document import Document, FrameSlot, Row
 from s1a.runtime._frames import Frames
-from s1a.runtime.observation import Control, Observation
+from s1a.runtime.observation import Control, Frame, Observation
 
 _DEEPEST_FRAME = 5
 _MOST_FRAMES = 30
@@ -53,6 +54,26 @@ class _Reading:
     frames: int = 0
 
 
+@dataclass
+class _Content:
+    """A document's rows with those of its frames in place."""
+
+    rows: list[Row] = field(default_factory=list)
+    groups: list[range] = field(default_factory=list)
+    frames: list[Frame] = field(default_factory=list)
+    prefix: str = ""
+
+    def add_frame(self, slot: FrameSlot, inner: "_Content") -> None:
+        def moved(blocks: range) -> range:
+            return range(blocks.start + len(self.rows), blocks.stop + len(self.rows))
+
+        ref = inner.prefix and f"{inner.prefix}e"
+        self.frames.append(Frame(ref, slot.title, slot.url, slot.size, moved(range(len(inner.rows)))))
+        self.frames += [replace(frame, blocks=moved(frame.blocks)) for frame in inner.frames]
+        self.groups += map(moved, inner.groups)
+        self.rows += [_in_slot(row, slot) for row in inner.rows] if slot.region or slot.layer else inner.rows
+
+
 class Reader:
     def __init__(self, frames: Frames, numbering: Numbering) -> None:
         self._frames = frames
@@ -84,7 +105,8 @@ class Reader:
         facts = await main.look(self._numbering.next_control, settle_seconds)
         self._numbering.next_control = max(self._numbering.next_control, facts["nextNumber"])
         reading = _Reading(settle_seconds)
-        rows = await self._rows(main, reading, depth=0, in_view=True)
+        content = await self._content(main, reading, depth=0, in_view=True)
+        rows = content.rows
         self._documents = reading.documents
         self._last = Observation(
             url=facts["url"],
@@ -93,6 +115,8 @@ class Reader:
             blocks=tuple([row[0] for row in rows]),
             status=facts["status"],
             notices=tuple(dict.fromkeys(reading.notices)),
+            groups=tuple(content.groups),
+            frames=tuple(content.frames),
         )
         return self._last
 
@@ -117,29 +141,39 @@ class Reader:
             raise StaleControlError(f"No control on the page has the ref {ref} now; look again.")
         return Target(document, control, int(match[2]))
 
-    async def _rows(self, document: Document, reading: _Reading, *, depth: int, in_view: bool) -> list[Row]:
+    async def _content(self, document: Document, reading: _Reading, *, depth: int, in_view: bool) -> _Content:
         reading.documents[document.prefix or ""] = document
         if document.facts["trimmed"]:
             reading.notices.append(_TRIMMED)
         own = document.rows(in_view=in_view)
         slots = [row for row in own if isinstance(row, FrameSlot)] if document.has_frames else []
+        starts, ends = document.facts["groups"][::2], document.facts["groups"][1::2]
         if not slots:
-            return own  # type: ignore[return-value]  # sorting 20,000 rows by type is not free
+            # Sorting 20,000 rows by type is not free.
+            return _Content(cast(list[Row], own), list(map(range, starts, ends)), [], document.prefix or "")
         inner = await asyncio.gather(
-            *(self._frame_rows(document, slot, reading, depth + 1) for slot in slots)
+            *(self._frame_content(document, slot, reading, depth + 1) for slot in slots)
         )
         by_slot = dict(zip(slots, inner, strict=True))
-        return [one for row in own for one in (by_slot[row] if isinstance(row, FrameSlot) else [row])]
+        content, places = _Content(prefix=document.prefix or ""), [0]
+        for row in own:
+            if isinstance(row, FrameSlot):
+                content.add_frame(row, by_slot[row])
+            else:
+                content.rows.append(row)
+            places.append(len(content.rows))
+        content.groups += [range(places[start], places[end]) for start, end in zip(starts, ends, strict=True)]
+        return content
 
-    async def _frame_rows(
+    async def _frame_content(
         self, parent: Document, slot: FrameSlot, reading: _Reading, depth: int
-    ) -> list[Row]:
+    ) -> _Content:
         reading.frames += 1
         if depth > _DEEPEST_FRAME or reading.frames > _MOST_FRAMES:
             reading.notices.append(
                 f"Frames beyond the first {_MOST_FRAMES}, or more than {_DEEPEST_FRAME} deep, were not read."
             )
-            return []
+            return _Content()
         try:
             async with asyncio.timeout(_FRAME_SECONDS):
                 document = await self._read_frame(parent, slot, reading)
@@ -148,9 +182,8 @@ class Reader:
             document = None
         if document is None or document.facts["url"].startswith("chrome-error:"):
             reading.notices.append("A frame has not loaded or does not respond, so it was not read.")
-            return []
-        rows = await self._rows(document, reading, depth=depth, in_view=slot.in_view)
-        return [_in_region(row, slot.region) for row in rows] if slot.region else rows
+            return _Content()
+        return await self._content(document, reading, depth=depth, in_view=slot.in_view)
 
     async def _read_frame(self, parent: Document, slot: FrameSlot, reading: _Reading) -> Document | None:
         document = await self._frames.child(parent, slot.number)
@@ -165,8 +198,8 @@ class Reader:
         return document
 
 
-def _in_region(row: Row, region: str) -> Row:
+def _in_slot(row: Row, slot: FrameSlot) -> Row:
     block, controls = row
-    if block.region and region != "dialog":
-        return row
-    return replace(block, region=region), tuple(replace(control, region=region) for control in controls)
+    region = slot.region if slot.region == "dialog" else block.region or slot.region
+    block = replace(block, region=region, layer=slot.layer or block.layer)
+    return block, tuple(replace(control, region=region) for control in controls)

@@ -26,6 +26,20 @@ class Control:
     region: str = ""
     """The role of the nearest landmark or dialog around it, such as `main` or `navigation`."""
     in_view: bool = False
+    input_type: str = ""
+    """A native control's type, such as `email`, `textarea`, `select-multiple` or `submit`."""
+    hint: str = ""
+    """A field's placeholder, or the words in the markup of a control that shows only an icon."""
+    key: str = ""
+    """A field's `name` or `id` in the markup."""
+    form: int = 0
+    """The same for the controls of one form in one frame, and 0 outside any."""
+    filled: bool = False
+    """Whether a field holds anything, which is known of a password too."""
+    readonly: bool = False
+    invalid: bool = False
+    picture: str = ""
+    """The kind, size and words of a picture that stands with this text field alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +54,21 @@ class Block:
     """The controls in it. Every control is in exactly one block."""
     region: str = ""
     in_view: bool = False
+    layer: str = ""
+    """The same for the blocks of one thing that floats over the page, such as a dialog or a fixed bar."""
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """A frame that a person can see, whether or not it could be read."""
+
+    ref: str
+    """What the refs of its controls start with, such as `f1e`; empty if it was not read."""
+    title: str
+    url: str
+    size: tuple[int, int]
+    blocks: range
+    """The positions of its blocks; where it has none, an empty range at its place."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +100,9 @@ class Observation:
     dialog: Dialog | None = None
     notices: tuple[str, ...] = ()
     """What happened since the last look (an alert, a new tab, a download), and what could not be read."""
+    groups: tuple[range, ...] = ()
+    """The positions of the blocks in each small container with a control in it, such as a card."""
+    frames: tuple[Frame, ...] = ()
 
     @property
     def text(self) -> str:

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 _HEADS = {
     "link-ranker": ("s1a.decisions.local.link_ranker", "LinkRanker"),
     "goal-matcher": ("s1a.decisions.local.goal_matcher", "GoalMatcher"),
+    "popup-reader": ("s1a.decisions.local.popup_reader", "PopupReader"),
+    "challenge-spotter": ("s1a.decisions.local.challenge_spotter", "ChallengeSpotter"),
+    "progress-judge": ("s1a.decisions.local.progress_judge", "ProgressJudge"),
+    "passage-ranker": ("s1a.decisions.local.passage_ranker", "PassageRanker"),
 }
 # This kind has a fine-tuned encoder of its own, and reads all the questions of a request in batches.
 _INJECTION_READER = "injection-reader"

@@ -93,7 +93,8 @@ def _grow(
             at: taken[edge]
             for (at, edge), passage in asked.items()
             # A key opens another field, so taking it needs as much evidence as a new instruction.
-            if _passes(verdicts[passage], policy, "flag" if _is_key(document, at) else "extend")
+            if _passes(verdicts[passage], policy, "extend")
+            and (not _is_key(document, at) or _passes(verdicts[passage], policy, "flag"))
         }
         taken |= grown
         edges = list(grown)
