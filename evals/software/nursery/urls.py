@@ -1,0 +1,6 @@
+# mypy: disable-error-code="import-not-found, misc, untyped-decorator, no-any-return"
+from django.contrib import admin
+from django.urls import path
+from django.views.generic import RedirectView
+
+urlpatterns = [path("admin/", admin.site.urls), path("", RedirectView.as_view(url="/admin/"))]
