@@ -2,7 +2,6 @@
 
 import json
 from dataclasses import asdict
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -47,10 +46,10 @@ def decide(
     """
     from s1a.agent.run_log import LoggedModel, RunLog
     from s1a.decisions.loading import load_model
+    from s1a.measure.rules import register_rules
 
-    # Each registers its policy's rule.
-    for module in ("agent.link_follower", "envs.wikigame.player", "rails.injection") if policy else ():
-        import_module(f"s1a.{module}")
+    if policy:
+        register_rules()
     decider = load_model(model, policies=policies)
     asked = _question(question, _options(option or []), level or [], policy, decider.policies)
     content = _state(state)
