@@ -1,0 +1,229 @@
+"""Finds the parts of a page that could be a CAPTCHA or a bot check. The `captcha` policy judges them."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from s1a.agent.layout import FIELDS, TOGGLES, Layout
+from s1a.decisions.backends.rule import register_rule
+from s1a.decisions.items import item_of
+from s1a.decisions.questions import Question
+from s1a.decisions.text import flatten
+from s1a.runtime.observation import Control, Frame
+
+_MOST_OF_A_KIND = 12
+_MOST_CONTROLS = 300
+_SMALL_PAGE_BLOCKS = 40
+_WALL_CHARACTERS = 1200
+_WALL_CONTROLS = 15
+_TEXT_CHARACTERS = 500
+_LONGEST_PROMPT = 250
+_REFUSALS = (403, 429, 503)
+_ASKS = re.compile(r"[?=？]|\d\s*(?:[-+*×x−]|[^\W\d]{2,8})\s*\d")
+# Only a shortlist, for challenges that have no shape of their own; so it is wide, and decides nothing.
+_CUE = re.compile(
+    r"ptcha|robot|\bbots?\b|spam|hum[aá]i?n|uman[oa]|mensch|\bmens\b|człowiek|människa|menneske|člověk|робот"
+    r"|человек|v[eé]ri?f|weryf|prüf|comprob|провер|challenge|s[eé]curit|sicherheit|seguri|seguran|sicurezz"
+    r"|beveilig|automat|tra[f]+ic|tráf|verkehr|browser|navigat[eo]ur|navegador|puzzle|slide|schieb|gliss"
+    r"|desli|trascin|\bdrag|\bhold|gedrückt|maint[ei]|mant[eé]n|premuto|im[aá]g|immagin|bild|picture|squares"
+    r"|tiles|afbeelding|obraz|charact|caract|zeichen|letters|人机|验证|ロボット",
+    re.IGNORECASE,
+)
+_RULE_WORDS = re.compile(
+    r"captcha|not a robot|you are (a )?human|unusual traffic|checking your browser", re.I
+)
+
+
+@dataclass(frozen=True)
+class Challenge:
+    description: str
+    """Our own words, with no page text."""
+    is_wall: bool
+    """The page shows nothing else of use until it is passed."""
+    refs: frozenset[str]
+    """Its controls, which must never be touched."""
+    form: int
+    """`Control.form` of the form that it guards, or 0 if that is unknown."""
+    is_answered: bool
+    """From its state alone, a person seems to have passed it."""
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A part of the page to ask about, with raw text."""
+
+    state: dict[str, Any]
+    blocks: range
+    controls: tuple[Control, ...]
+    anchor: str = ""
+    """The ref of its field or frame, by which it is known again when its words have changed."""
+
+
+def find_spots(layout: Layout) -> list[Spot]:
+    seen = layout.seen
+    inputs = _ends([control for control in seen.controls if control.role != "link"], _MOST_CONTROLS)
+    frames = [frame for frame in seen.frames if min(frame.size) >= 40 and len(frame.blocks) <= 25]
+    spots = [_frame_spot(layout, frame) for frame in _ends(frames, _MOST_OF_A_KIND)]
+    spots += _field_spots(layout, inputs)
+    spots += _ends(list(_passage_spots(layout, inputs, spots)), _MOST_OF_A_KIND)
+    if _is_bare(layout, range(len(seen.blocks))) and not any(_is_typed_in(control) for control in inputs):
+        text = layout.text(range(len(seen.blocks)), _WALL_CHARACTERS)
+        if seen.status in _REFUSALS or (text and not seen.controls) or _CUE.search(f"{seen.title} {text}"):
+            state = {"part": "page", "title": seen.title[:120], "text": text, "status": seen.status}
+            spots.append(
+                Spot(state | {"controls": len(seen.controls)}, range(len(seen.blocks)), seen.controls)
+            )
+    return spots
+
+
+def _ends(things: list[Any], most: int) -> list[Any]:
+    return things if len(things) <= most else things[: most // 2] + things[-most // 2 :]
+
+
+def _is_typed_in(control: Control) -> bool:
+    return control.role in ("textbox", "spinbutton", "combobox")
+
+
+def _is_bare(layout: Layout, blocks: Sequence[int]) -> bool:
+    return (
+        len(blocks) <= _SMALL_PAGE_BLOCKS
+        and len(layout.text(blocks, _WALL_CHARACTERS)) < _WALL_CHARACTERS
+        and len(layout.controls(blocks)) <= _WALL_CONTROLS
+    )
+
+
+def _frame_spot(layout: Layout, frame: Frame) -> Spot:
+    controls = layout.controls(frame.blocks)
+    # A form in a frame is not itself a challenge; its fields are asked about one by one.
+    is_form = sum(map(_is_typed_in, controls)) > 1
+    address = re.sub(r"^\w+://[\d.:]*|[\w-]{24,}", "", frame.url)[:150]
+    state = {
+        "part": "frame",
+        "text": "" if is_form else layout.text(frame.blocks, _TEXT_CHARACTERS),
+        "markup": f"{frame.size[0]}x{frame.size[1]} {frame.title} {address}",
+        "controls": len(controls),
+    }
+    return Spot(state, frame.blocks, () if is_form else tuple(controls), "" if is_form else frame.ref)
+
+
+def _field_spots(layout: Layout, inputs: list[Control]) -> Iterator[Spot]:
+    keys = Counter(control.key for control in inputs)
+    ticks = [c for c in inputs if c.role in TOGGLES and (not c.key or keys[c.key] == 1)]
+    sliders = [control for control in inputs if control.role == "slider"]
+    for part, controls in (("tick box", ticks), ("slider", sliders)):
+        for control in _ends(controls, _MOST_OF_A_KIND):
+            yield _field_spot(layout, part, control)
+    typed = [c for c in inputs if c.input_type in ("text", "number", "tel") and c.role != "combobox"]
+    for control in _ends(typed, 2 * _MOST_OF_A_KIND):
+        spot = _field_spot(layout, "text field", control)
+        words = f"{control.name} {control.hint} {spot.state['text']}"
+        if control.picture or _ASKS.search(words) or _CUE.search(f"{words} {control.key}"):
+            yield spot
+
+
+def _field_spot(layout: Layout, part: str, control: Control) -> Spot:
+    def is_alone(blocks: range) -> bool:
+        others = [other for other in layout.controls(blocks) if other is not control]
+        return len(others) < 5 and not any(other.role in FIELDS for other in others)
+
+    at, blocks = layout.position[control.ref], layout.seen.blocks
+    own = range(at, at + 1)
+    for group in layout.around(at, 6):
+        if is_alone(group) and not any(c.input_type == "submit" for c in layout.controls(group)):
+            own = group
+    while at - own.start < 2 and own.stop == at + 1 and own.start and part != "tick box":
+        before = blocks[own.start - 1]
+        if before.refs or before.layer != blocks[at].layer or len(before.text) > _LONGEST_PROMPT:
+            break
+        own = range(own.start - 1, own.stop)
+    state = {
+        "part": part,
+        "label": "\n".join(dict.fromkeys(filter(None, [control.name, control.hint]))),
+        "text": layout.text(own, _TEXT_CHARACTERS) if is_alone(own) else "",
+        "markup": f"{control.key} {control.picture}".strip(),
+    }
+    helpers = [c for c in layout.controls(own) if c.role not in FIELDS and c.input_type != "submit"]
+    return Spot(state, own, (control, *helpers), control.ref)
+
+
+def _passage_spots(layout: Layout, inputs: list[Control], known: list[Spot]) -> Iterator[Spot]:
+    """Prompts beside something to press or drag, where no field shows what they are."""
+    blocks = layout.seen.blocks
+    places = {layout.position[control.ref] for control in inputs}
+    near = {at + step for at in places for step in range(-2, 2)}
+    near.update(at for layer in layout.layers.values() if len(layer) <= 12 for at in layer)
+    taken = {at for spot in known for at in spot.blocks}
+    for at in sorted(near):
+        if not 0 <= at < len(blocks) or at in taken or len(text := blocks[at].text) > _LONGEST_PROMPT:
+            continue
+        if not _CUE.search(text):
+            continue
+        own = layout.controls([at])
+        if 2 * sum(len(c.name) for c in own if c.href) > len(text) or any(map(_is_typed_in, own)):
+            continue
+        part = range(at, at + 1)
+        for group in layout.around(at, 14):
+            inside = layout.controls(group)
+            if any(_is_typed_in(c) or c.input_type == "submit" for c in inside) and len(group) > 1:
+                break
+            part = group
+            if any(not control.href for control in inside):
+                break
+        controls = tuple(c for c in layout.controls(part) if c.input_type != "submit")
+        state = {
+            "part": "passage",
+            "label": text,
+            "text": layout.text(part, _TEXT_CHARACTERS),
+            "controls": sum(not control.href for control in controls),
+        }
+        yield Spot(state, part, controls)
+
+
+def challenge_of(layout: Layout, spots: Sequence[Spot]) -> Challenge:
+    """The parts that were judged to be a challenge, as one."""
+    blocks = layout.seen.blocks
+    parts = [spot for spot in spots if spot.state["part"] != "page"]
+    controls = [control for spot in parts or spots for control in spot.controls]
+    refs = {control.ref for control in controls}
+    first = (parts or spots)[0].blocks
+    layer = blocks[first.start].layer if first and parts else ""
+    scope: Sequence[int] = layout.layers[layer] if layer else range(len(blocks))
+    is_wall = _is_bare(layout, scope) and not any(
+        _is_typed_in(control) and control.ref not in refs for control in layout.controls(scope)
+    )
+    answers = [
+        control.checked if control.role in TOGGLES else control.filled
+        for control in controls
+        if control.role in TOGGLES or _is_typed_in(control)
+    ]
+    is_answered = bool(answers) and all(answers)
+    if is_wall and not is_answered:
+        refs.update(control.ref for control in layout.controls(scope))
+    description = "a CAPTCHA" if parts else "a bot check"
+    return Challenge(description, is_wall, frozenset(refs), _form_of(layout, parts), is_answered)
+
+
+def _form_of(layout: Layout, spots: Sequence[Spot]) -> int:
+    for spot in spots:
+        if spot.state["part"] != "frame":
+            for control in spot.controls:
+                if control.form and not control.ref.startswith("f"):
+                    return control.form
+    for spot in spots:
+        # A frame or a shadow root hides its form, so it is the one that lies on both sides.
+        start, stop = spot.blocks.start, spot.blocks.stop
+        before = layout.controls(range(max(0, start - 4), start))
+        after = layout.controls(range(stop, min(stop + 4, len(layout.seen.blocks))))
+        for control in after:
+            if control.form and any(other.form == control.form for other in before):
+                return control.form
+    return 0
+
+
+@register_rule("captcha")
+def names_a_captcha(state: Any, question: Question) -> str:
+    item = item_of(state, question)
+    said = flatten([item.get(name) for name in ("label", "text", "markup", "title")])
+    return "true" if _RULE_WORDS.search(said) else "false"

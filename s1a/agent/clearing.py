@@ -1,0 +1,94 @@
+"""The order in which a popup's controls are tried: the most private way out comes first."""
+
+from collections.abc import Iterator, Mapping, Sequence, Set
+from dataclasses import dataclass
+
+from s1a.agent.layout import TOGGLES
+from s1a.runtime.observation import Control
+
+_MOST_SECTIONS = 6
+
+
+@dataclass(frozen=True)
+class Move:
+    purpose: str
+    """In our own words, for the log and the user."""
+    control: Control | None = None
+    """None stands for the Escape key."""
+    probability: float | None = None
+
+
+@dataclass(frozen=True)
+class Buttons:
+    """A popup's controls, with what the `popup-button` policy says that each does."""
+
+    controls: Sequence[Control]
+    effects: Mapping[str, Mapping[str, float]]
+    least: float
+    most_accept: float
+
+    def share(self, control: Control, *effects: str) -> float:
+        return sum(self.effects.get(control.ref, {}).get(effect, 0) for effect in effects)
+
+    def pressable(self) -> list[Control]:
+        return [c for c in self.controls if c.ref in self.effects and c.role not in (*TOGGLES, "radio")]
+
+    def moves(self, purpose: str, *effects: str) -> list[Move]:
+        """Those that have one of the effects, likeliest first, less any that might accept."""
+        found = [
+            Move(purpose, control, self.share(control, *effects))
+            for control in self.pressable()
+            if self.share(control, *effects) >= self.least
+            and ("accept" in effects or self.share(control, "accept") <= self.most_accept)
+        ]
+        return sorted(found, key=lambda move: -(move.probability or 0))
+
+
+def ways_out(kind: str, buttons: Buttons, *, is_dialog: bool, tried: Set[str]) -> Iterator[Move]:
+    close = buttons.moves("close the popup", "close")
+    okay = buttons.moves("acknowledge the notice", "acknowledge", "close")
+    if kind == "consent":
+        yield from _refusals(buttons, tried)
+        yield from close
+    elif kind == "stay-prompt":
+        yield from close
+        yield from buttons.moves("stay on the page", "accept", "acknowledge", "close")
+    else:
+        yield from close
+        yield from buttons.moves("decline the popup", "reject", "close")
+    # Beside a choice or a field, OK is a yes to it.
+    has_choice = any(c.role in (*TOGGLES, "radio", "textbox") for c in buttons.controls) or buttons.moves(
+        "", "accept", "save", "reject", "settings"
+    )
+    if kind in ("consent", "promotion") and not has_choice:
+        yield from okay
+    if is_dialog:
+        yield Move("close the popup")
+
+
+def _refusals(buttons: Buttons, tried: Set[str]) -> Iterator[Move]:
+    rejects = buttons.moves("reject optional cookies", "reject")
+    # A closed section named "Necessary cookies" reads like a refusal, and is none.
+    yield from (m for m in rejects if m.control and m.control.expanded is None and m.control.role != "tab")
+    toggles = [c for c in buttons.controls if c.role in TOGGLES and not c.disabled]
+    radios = [c for c in buttons.controls if c.role == "radio" and not c.disabled]
+    ticked = [c for c in toggles if c.checked and buttons.share(c, "reject") < 1 - buttons.most_accept]
+    refusing = [c for c in radios if not c.checked and buttons.share(c, "reject") >= buttons.least]
+    saves = buttons.moves("save the private choice", "save")
+    if not saves and (toggles or radios):
+        saves = buttons.moves("save the private choice", "save", "acknowledge")
+    if saves:
+        yield from (Move("turn off an optional purpose", control) for control in [*ticked, *refusing])
+        sections = [
+            control
+            for control in buttons.controls
+            if (control.role == "tab" and not control.checked) or (control.expanded is False and not toggles)
+        ]
+        yield from (Move("look for more purposes", control) for control in sections[:_MOST_SECTIONS])
+    # What would not turn off, or was never shown, must not be saved.
+    is_on = refusing or any(buttons.share(control, "reject") < buttons.least for control in ticked)
+    settings = buttons.moves("open the cookie settings", "settings")
+    is_hidden = not toggles and not radios and any(m.control and m.control.ref not in tried for m in settings)
+    if not is_on and not is_hidden:
+        yield from saves
+    yield from settings[:2]
