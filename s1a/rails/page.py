@@ -126,6 +126,12 @@ class GuardedObservation:
         clean = dict(zip(texts, await self._guard.for_picker(list(texts)), strict=True))
         return taken if clean == texts else map_texts(taken, clean.__getitem__)
 
+    async def read_change(
+        self, earlier: "GuardedObservation", take: Callable[[Observation, Observation], _Taken]
+    ) -> _Taken:
+        """As `read`, for what `take` picks out of an earlier look and this one."""
+        return await self.read(lambda seen: take(earlier._seen, seen))
+
     def has(self, ref: str) -> bool:
         return any(control.ref == ref for control in self._seen.controls)
 

@@ -1,0 +1,96 @@
+"""Trains the head of `progress` on recorded pairs. Needs the `train` extra.
+
+python -m evals.progress.train FILE
+"""
+
+import argparse
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+
+from evals.progress.cases import LINES, lines, side
+from evals.trees import fit_trees
+from s1a.decisions.local.encoder import shared_encoder
+from s1a.decisions.local.head import save_weights
+from s1a.decisions.local.progress_judge import LINE_KINDS, LineReader, evidence, line_reader, line_vectors
+from s1a.decisions.local.trees import Trees
+from s1a.measure.rows import read_rows
+from s1a.resources import resource_dir
+
+_FOLDS = 5
+_TREES = {"max_iter": 200, "max_depth": 3, "learning_rate": 0.06, "max_features": 0.3, "min_samples_leaf": 8}
+
+
+def labelled_lines() -> dict[str, int]:
+    labelled = {
+        text.replace("{n}", str(number)): label
+        for label, kind in enumerate(LINE_KINDS)
+        for texts in lines(kind, is_test=False).values()
+        for text in texts
+        for number in (3, 24)
+    }
+    for topic in side(LINES["topics"]["all"], is_test=False):
+        labelled |= dict.fromkeys(re.split(r" \| |, ", topic), 0)
+    return labelled
+
+
+def fit_lines(labelled: dict[str, int]) -> tuple[NDArray[Any], NDArray[Any]]:
+    model = LogisticRegression(C=20, max_iter=500, class_weight="balanced")
+    model.fit(line_vectors(list(labelled), shared_encoder()), list(labelled.values()))
+    return model.coef_.T.astype(np.float32), model.intercept_.astype(np.float32)
+
+
+def _fold(text: str, salt: int) -> int:
+    return zlib.crc32(f"{re.sub(r'[^a-zA-Z]', '', text)}".encode()) // _FOLDS**salt % _FOLDS
+
+
+def stranger(labelled: dict[str, int], salt: int) -> LineReader:
+    """Reads each line with weights that never saw it, so that the trees learn how far to trust them."""
+    readers = [
+        line_reader(
+            *fit_lines({text: kind for text, kind in labelled.items() if _fold(text, salt) != fold}),
+            shared_encoder(),
+        )
+        for fold in range(_FOLDS)
+    ]
+
+    def read(texts: Sequence[str]) -> NDArray[Any]:
+        return np.array([readers[_fold(text, salt)]([text])[0] for text in texts]).reshape(
+            -1, len(LINE_KINDS)
+        )
+
+    return read
+
+
+def main(path: Path) -> None:
+    rows, labelled = read_rows(path), labelled_lines()
+    readers = [stranger(labelled, salt) for salt in range(2)]
+    table = np.array([np.hstack(evidence(row, read)) for read in readers for row in rows])
+    in_favour, against = evidence(rows[0], readers[0])
+    options = {**_TREES, "monotonic_cst": [1] * len(in_favour) + [-1] * len(against)}
+    labels = np.array([row["label"] for row in rows] * len(readers))
+    groups = np.array([row["group"] for row in rows] * len(readers))
+    folds, right = np.unique(groups, return_inverse=True)[1] % _FOLDS, np.zeros(len(labels), dtype=bool)
+    for fold in range(_FOLDS):
+        held = folds == fold
+        trees = Trees(fit_trees(table[~held], labels[~held], "fold", **options), "fold")
+        right[held] = (trees.logits(table[held]) > 0) == labels[held]
+    weak = {
+        str(group): round(float(right[groups == group].mean()), 2) for group in sorted(set(groups[~right]))
+    }
+    print(f"Cross-validated by template: {right.mean():.3f} of {len(rows)} pairs; imperfect: {weak}")
+    weights = dict(zip(("line_weights", "line_bias"), fit_lines(labelled), strict=True))
+    weights |= fit_trees(table, labels, "progress", **options)
+    save_weights(resource_dir("policies") / "progress" / "head.npz", weights)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", type=Path, help="what `python -m evals.progress.record train` wrote")
+    main(parser.parse_args().file)
