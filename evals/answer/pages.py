@@ -12,6 +12,7 @@ from typing import TypeVar
 _HERE = Path(__file__).parent
 THINGS = tomllib.loads((_HERE / "things.toml").read_text())
 TOPICS = tomllib.loads((_HERE / "topics.toml").read_text())
+_ARTICLES = tomllib.loads((_HERE / "articles.toml").read_text())["articles"]
 _SITES = ["Example", "Northwind", "The Hub", "Fernhill", "Open Guide"]
 _API_QUESTIONS = ["What does X do?", "What is X for?", "Explain X", "What is X?", "What is the purpose of X?"]
 _RETURN_QUESTIONS = ["What does X return?", "What is the return value of X?", "Find what X returns"]
@@ -63,6 +64,7 @@ class Writer:
             for write, material in (
                 (self._things, side(THINGS["domains"]["all"], self._is_test)),
                 (self._topics, side(TOPICS["families"], self._is_test) * (1 + turn % 2)),
+                (self._article, side(_ARTICLES, self._is_test)),
                 (self._library, side(TOPICS["libraries"], self._is_test)),
             ):
                 for each in material:
@@ -229,6 +231,29 @@ class Writer:
                 self._ask(page, question, answer and answer.rstrip("."))
         other = self._pick([each for each in side(TOPICS["families"], self._is_test) if each is not family])
         self._ask(page, self._pick(parts(self._pick(other[1:]))[1]), None)
+        return page
+
+    def _article(self, article: list[str]) -> Page:
+        title, unanswered, *lines = article
+        page, heading = Page(title, title), self._pick(["", "", "Background", "Overview", "In detail"])
+        for at, line in enumerate(lines):
+            sentence, questions = line.split(" | ")
+            is_shown = self._draw.random() < 0.7
+            named = re.search(r"\*(.+?)\*", questions)
+            if named and self._draw.random() < 0.25:
+                page.body += f"<h2>{named[1]}</h2>" * (self._draw.random() < 0.6)
+                kind, slot = self._pick([("pointers", "T"), ("asides", "X")])
+                page.body += f"<p>{self._about(kind, slot, named[1])}<p>"
+            elif at == 3 and heading:
+                page.body += f"<h2>{heading}</h2><p>"
+            elif not sentence.endswith(".") or not lines[at - 1].partition(" |")[0].endswith("."):
+                page.body += "<p>"
+            else:
+                page.body += self._pick(["<p>", " "])
+            page.body += sentence * is_shown
+            self._ask(page, self._pick(questions.split("; ")), sentence.rstrip(".") if is_shown else None)
+        for question in self._draw.sample(unanswered.split("; "), 3):
+            self._ask(page, question, None)
         return page
 
     def _library(self, library: list[str]) -> Page:

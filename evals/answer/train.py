@@ -67,23 +67,22 @@ def main(path: Path) -> None:
     readers = [
         fit_readers([row for row, own in zip(rows, folds, strict=True) if own != k]) for k in range(_FOLDS)
     ]
-    tables = [
-        Asked(row["goal"], shared_encoder(), readers[fold]).features(
-            row["page"], list(row["options"].values())
-        )
-        for row, fold in zip(rows, folds, strict=True)
-    ]
+    tables = []
+    for row, fold in zip(rows, folds, strict=True):
+        asked = Asked(row["goal"], shared_encoder(), readers[fold])
+        tables.append(asked.features(row["page"], list(row["options"].values())))
+    options = {**_TREES, "monotonic_cst": asked.directions}
     table, sizes = np.vstack(tables), [len(each) for each in tables]
     labels = np.array([name in row["label"] for row in rows for name in row["options"]])
     logits, pair_folds = np.zeros(len(labels)), np.repeat(folds, sizes)
     for fold in range(_FOLDS):
         held = pair_folds == fold
-        logits[held] = Trees(fit_trees(table[~held], labels[~held], "fold", **_TREES), "fold").logits(
+        logits[held] = Trees(fit_trees(table[~held], labels[~held], "fold", **options), "fold").logits(
             table[held]
         )
     borders = np.cumsum(sizes)[:-1]
     _report(np.split(logits, borders), np.split(labels, borders))
-    weights = fit_readers(rows) | fit_trees(table, labels, "answer", **_TREES)
+    weights = fit_readers(rows) | fit_trees(table, labels, "answer", **options)
     save_weights(resource_dir("policies") / "answer" / "head.npz", weights)
 
 

@@ -13,8 +13,9 @@ _LONGEST_RUN = 200
 _LONGEST_CARD = 10
 _TERM_REACH = 4
 _CELLS = " | "
-_SENTENCE_END = re.compile(r"(?<=[a-z0-9)\]\"”][.!?])(?:\[\w+\])*\s+(?=[A-Z\"“])|(?<=。)|\n")
+_SENTENCE_END = re.compile(r"(?<=[a-z0-9)\]\"”][.!?])(?:\[\w+\])*\s+(?=[A-Z\"“])|(?<=。)|\n\s*\n")
 _VALUE = re.compile(r"^\W?\d|[$€£¥] ?\d|\w@\w|: \S")
+_MARKS = re.compile(r"¶$|\[(?:\d+|edit|edit source|edit \| edit source)\]")
 _PRICE = re.compile(r"[$€£¥] ?\d|\d ?[$€£]")
 _SIGNATURE = re.compile(r"(?:\w+ )?[\w.]+\(.*\)(?: ?(?:→|->).*)?$")
 
@@ -71,7 +72,7 @@ class _Cutter:
             self._columns = []
 
     def _take(self, at: int, block: Block) -> None:
-        text = block.text.removesuffix("¶").strip()
+        text = _MARKS.sub("", block.text).strip() if block.refs else block.text
         is_control = self._is_mostly_controls(block) and not _PRICE.search(text)
         if block.level:
             self._end_run()
@@ -101,7 +102,10 @@ class _Cutter:
         else:
             self._end_run()
             for part in _parts(text):
-                self._add(part)
+                self._add(" ".join(part.split()))
+            # A caption or byline says nothing of the prose beyond its neighbour.
+            if self._term and len(text) > _LONGEST_RUN and _is_caption(self._term[0]):
+                self._term = None
 
     def _is_term(self, at: int, text: str, is_control: bool) -> bool:
         """A question, a signature, a lead-in, or a short line that prose follows."""
@@ -168,6 +172,10 @@ def _is_label(text: str) -> bool:
     return _is_fragment(text) and not _VALUE.search(text)
 
 
+def _is_caption(term: str) -> bool:
+    return not term.endswith("?") and not _SIGNATURE.match(term)
+
+
 def _parts(text: str) -> Sequence[str]:
     return (text,) if len(text) <= _LONGEST else tuple(_sentence_groups(text))
 
@@ -178,6 +186,6 @@ def _sentence_groups(text: str) -> Iterator[str]:
         if part and len(part) + len(sentence) > _LONGEST:
             yield part
             part = ""
-        part = f"{part} {sentence}".strip()
+        part = " ".join([*part.split(), *sentence.split()])
     if part:
         yield part

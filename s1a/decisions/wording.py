@@ -9,7 +9,7 @@ CONTEXT_MARK = " › "
 """Parts the headings above a passage from each other and from its text."""
 
 _FUNCTION_WORDS = """
-a about an and any are as at be been by can could d did do does find for from get give had has have how i
+a about an and define explain any are as at be been by can could d did do does find for from get give had has have how i
 if in into is it its know let ll look many me much my need of on or our out please s say says should show
 site t tell that the their them there these they this to up us want was we were what when where whether
 which who whom whose why will with would you your
@@ -46,7 +46,7 @@ _SHAPES = {
         r"how (?:many|much|long|big|tall|high|heavy|far|old|large|wide|deep)"
         r"|\b(?:number|version|maximum|minimum)\b",
     ),
-    "name": (r"(?<=[a-z,:] )[A-Z][a-z]+", r"\b(?:who|where)\b|\baddress\b"),
+    "name": (rf"(?<=[a-z,:] )(?!{_MONTH} \d)[A-Z][a-z]+", r"\b(?:who|where)\b|\baddress\b"),
 }
 _WRITTEN = [re.compile(written) for written, _ in _SHAPES.values()]
 _ASKED = [re.compile(asked, re.IGNORECASE) for _, asked in _SHAPES.values()]

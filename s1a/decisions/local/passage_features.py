@@ -16,6 +16,8 @@ _MOST_TERMS = 14
 _MOST_NAME_TERMS = 6
 _SEGMENTS_READ = 2
 _WORDS_READ = 40
+_LEADING = 8
+_COPULAS = {"is", "are", "was", "were", "mean", "refer"}
 _SEGMENT_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|; ")
 _TITLE_PARTS = re.compile(r"\s+[-–—|·»:]+\s+")
 _QUESTION_WORDS = [
@@ -24,6 +26,9 @@ _QUESTION_WORDS = [
         r"^(?:is|are|do|does|can|will|may)\b|whether|\bif\b",
         r"\bhow (?:do|can|to)\b|\bwhy\b",
         r"\bwhat does\b",
+        r"\bwho\b",
+        r"\bhow many\b",
+        r"\b(?:what|who) (?:is|are|was) (?!the \w+ (?:of|for|on)\b)(?:an? |the )?\S+(?: \S+)?$|define|stand for",
     )
 ]
 
@@ -95,11 +100,16 @@ class Asked:
         for term in thing.split():
             bare = bare.replace(term, "", 1)
         self._vectors = encoder.embed([goal, fact or goal, " ".join(bare.split()) or goal, thing or goal])
+        # The vocabulary is in order of frequency, and a word that it lacks is rare.
+        places = [encoder.tokenizer.token_to_id(term.lower()) or 30_000 for term in terms]
+        self._rarity = np.log(np.maximum(np.array(places) - 1900, 100) / 30) / 7
+        self._pairs = set(pairwise(stems(goal)))
+        self.directions: list[int] = []
+        """For each feature, once they are made: 1 if more of it speaks for a passage, -1 if against, else 0."""
         self._shapes = np.array(shapes_asked(goal))
         self._own = [
-            len(terms),
-            self._is_name.sum(),
-            (~self._is_name).sum(),
+            self._is_name.any(),
+            min((~self._is_name).sum(), 3),
             self._shapes.any(),
             *(bool(pattern.search(goal)) for pattern in _QUESTION_WORDS),
         ]
@@ -118,8 +128,8 @@ class Asked:
             dtype=np.float32,
         )
         # The first figures again, against the best of the other passages.
-        lead = rows[:, :8]
-        ranked = np.sort(np.vstack([lead, np.zeros((1, 8))]), axis=0)
+        lead = rows[:, :_LEADING]
+        ranked = np.sort(np.vstack([lead, np.zeros((1, _LEADING))]), axis=0)
         margins = lead - np.where(lead >= ranked[-1], ranked[-2], ranked[-1])
         return np.hstack([rows, margins]).astype(np.float32)
 
@@ -163,7 +173,8 @@ class Asked:
         alike = (self._term_vectors @ self._encoder.embed(names).T).max(axis=1, initial=0)
         soft = np.where(in_reach, 1, np.maximum(alike, self._term_vectors @ vectors[at]))
         is_fact, written = ~self._is_name, np.array(shapes_written(best))
-        return [
+        rarity, own_order = self._rarity, _read(best).order
+        in_favour = [
             whole @ self._vectors[0],
             likeness[at, 1],
             likeness[at, 2],
@@ -171,43 +182,71 @@ class Asked:
             soft.mean(),
             _share(in_best | in_nearest, self._naming),
             _share(in_best | in_nearest, 1 - self._naming),
-            in_passage.mean(),
+            _share(in_best, rarity),
             likeness[at, 0],
-            *(self._vectors @ near if nearest else [-1] * 4),
-            *(self._vectors[1:3] @ labelled if label else [-1] * 2),
+            *(self._vectors[:3] @ near if nearest else [0] * 3),
             *(self._vectors[1:3] @ whole),
+            *(_share(found, rarity) for found in (in_text, in_passage, in_reach, soft)),
             *(
                 _share(found, kind)
                 for found in (in_best, in_text, in_nearest, in_passage, in_reach)
                 for kind in (self._is_name, is_fact)
             ),
-            (self._naming * ~in_reach).max(),
-            (self._naming * ~in_passage).max(),
-            (self._naming * ~anywhere).max(),
-            (self._is_literal & ~in_reach).any(),
-            (anywhere & ~in_reach).sum(),
-            (~in_reach).sum(),
             soft.min(),
             soft[is_fact].min(initial=1),
             soft[is_fact].max(initial=0),
             _share(soft, is_fact),
+            in_best.sum(),
+            self._pairs_kept([*context, text, name]),
+            len(self._pairs & set(pairwise(own_order))) / max(1, len(self._pairs)),
+            *(self._share_asked(each) for each in (nearest, label)),
+            (self._shapes & written).any(),
+            (self._shapes[:4] & written[:4]).any(),
+            self._is_defined(own_order, best),
+            self._is_counted(own_order),
+            min(len(set(map(stem, content_terms(best))) - set(self._stems)), 4),
+        ]
+        against = [
+            *((self._naming * ~found).max() for found in (in_reach, in_passage, anywhere)),
+            (rarity * ~in_reach).max(),
+            (self._is_literal & ~in_reach).any(),
+            (anywhere & ~in_reach).sum(),
+            (~in_reach).sum(),
             self._has_rival([*context, *segments], in_passage),
             self._has_rival([name], in_reach),
             self._has_rival([nearest, best], in_best | in_nearest),
-            self._pairs_kept([*context, text, name]),
-            *(self._share_asked(each) for each in (nearest, name, label)),
-            nearest == name,
-            nearest.endswith("?"),
-            (self._shapes & written).any(),
             (self._shapes & ~written).sum(),
+            self._shapes.any() and not (self._shapes & written).any(),
             (self._shapes[:4] & ~written[:4]).any(),
-            (self._shapes[:4] & written[:4]).any(),
-            written[:-1].any(),
-            min(len(set(map(stem, content_terms(best))) - set(self._stems)), 5),
             best.endswith("?"),
             _sigmoid(vectors[at] @ self._weights["pointer_weights"] + self._weights["pointer_bias"]),
+        ]
+        neutral = [
+            self._share_asked(name),
+            nearest.endswith("?"),
+            "(" in nearest,
+            written[:-1].any(),
             *self._own,
         ]
+        self.directions = [1] * len(in_favour) + [-1] * len(against) + [0] * len(neutral) + [1] * _LEADING
+        return [*in_favour, *against, *neutral]
+
+    def _is_defined(self, order: list[str], text: str) -> float:
+        """2 where the question's last word is being defined or spelt out, 1 where it opens the sentence."""
+        last = {
+            self._stems[-1],
+            *(term for term, is_name in zip(self._stems, self._is_name, strict=True) if is_name),
+        }
+        opens = [at for at, term in enumerate(order[:5]) if term in last]
+        is_defined = any(_COPULAS.intersection(order[at + 1 : at + 3]) for at in opens)
+        return 2 if is_defined or any(f"({term})" in text.casefold() for term in last) else bool(opens)
+
+    def _is_counted(self, order: list[str]) -> bool:
+        """Whether a number stands just before one of the question's words."""
+        return any(
+            term in self._stems and any(each[:1].isdigit() for each in order[max(0, at - 3) : at])
+            for at, term in enumerate(order)
+        )
 
     def _share_asked(self, text: str) -> float:
         own = [stem(term) for term in content_terms(text.partition("(")[0])]
@@ -224,9 +263,7 @@ class Asked:
             for pair in zip(order, order[gap:], strict=False)
             if pair[0] in named
         }
-        return (
-            float(np.mean([frozenset(pair) in close for pair in pairwise(named)])) if len(named) > 1 else -1
-        )
+        return float(np.mean([frozenset(pair) in close for pair in pairwise(named)])) if len(named) > 1 else 1
 
     def _has_rival(self, texts: Sequence[str], found: NDArray[np.bool_]) -> float:
         """Whether another word stands where a missing one would: "red kettle" for "blue kettle"."""
@@ -246,7 +283,7 @@ class Asked:
 
 def _share(found: NDArray[Any], weights: NDArray[Any]) -> float:
     total = float(weights.sum())
-    return float((found * weights).sum()) / total if total else -1
+    return float((found * weights).sum()) / total if total else 1
 
 
 def _sigmoid(logits: Any) -> Any:
