@@ -119,6 +119,7 @@ def _slots(draw: random.Random, is_test: bool) -> dict[str, str]:
         return outer.format("".join(inner.format(item, 3 * len(item)) for item in shown))
 
     labels = [text for text in lines("ordinary", is_test)["label"] if text not in slots.values()]
+    prose = lines("ordinary", is_test)["prose"]
     return slots | {
         "things": things.capitalize(),
         "field": entry.split(", ")[0],
@@ -135,6 +136,7 @@ def _slots(draw: random.Random, is_test: bool) -> dict[str, str]:
         "links": "".join(
             f"<div><a href=/l>{each}</a></div>" for each in draw.sample(labels, draw.randint(2, 5))
         ),
+        "long": "".join(f"<p>{draw.choice(prose)} ({at})</p>" for at in range(draw.randint(20, 60))),
         "go": draw.choice(_BUTTONS),
         "buster": draw.choice(_BUSTERS),
     }

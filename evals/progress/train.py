@@ -18,7 +18,8 @@ from evals.progress.cases import LINES, lines, side
 from evals.trees import fit_trees
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.progress_judge import LINE_KINDS, LineReader, evidence, line_reader, line_vectors
+from s1a.decisions.local.line_vectors import line_vectors
+from s1a.decisions.local.progress_judge import LINE_KINDS, LineReader, evidence, line_reader
 from s1a.decisions.local.trees import Trees
 from s1a.measure.rows import read_rows
 from s1a.resources import resource_dir
@@ -31,17 +32,18 @@ def labelled_lines() -> dict[str, int]:
     labelled = {
         text.replace("{n}", str(number)): label
         for label, kind in enumerate(LINE_KINDS)
-        for texts in lines(kind, is_test=False).values()
+        for texts in (*lines(kind, is_test=False).values(), LINES["more"][kind].split(" ; "))
         for text in texts
         for number in (3, 24)
     }
     for topic in side(LINES["topics"]["all"], is_test=False):
         labelled |= dict.fromkeys(re.split(r" \| |, ", topic), 0)
-    return labelled
+    unseen = {text for kind in LINE_KINDS for texts in lines(kind, is_test=True).values() for text in texts}
+    return {text: kind for text, kind in labelled.items() if text not in unseen}
 
 
 def fit_lines(labelled: dict[str, int]) -> tuple[NDArray[Any], NDArray[Any]]:
-    model = LogisticRegression(C=20, max_iter=500, class_weight="balanced")
+    model = LogisticRegression(C=15, max_iter=500, class_weight={0: 1, 1: 1.3, 2: 2, 3: 1.5})
     model.fit(line_vectors(list(labelled), shared_encoder()), list(labelled.values()))
     return model.coef_.T.astype(np.float32), model.intercept_.astype(np.float32)
 
@@ -76,15 +78,18 @@ def main(path: Path) -> None:
     options = {**_TREES, "monotonic_cst": [1] * len(in_favour) + [-1] * len(against)}
     labels = np.array([row["label"] for row in rows] * len(readers))
     groups = np.array([row["group"] for row in rows] * len(readers))
-    folds, right = np.unique(groups, return_inverse=True)[1] % _FOLDS, np.zeros(len(labels), dtype=bool)
+    folds, logits = np.unique(groups, return_inverse=True)[1] % _FOLDS, np.zeros(len(labels))
     for fold in range(_FOLDS):
         held = folds == fold
-        trees = Trees(fit_trees(table[~held], labels[~held], "fold", **options), "fold")
-        right[held] = (trees.logits(table[held]) > 0) == labels[held]
-    weak = {
-        str(group): round(float(right[groups == group].mean()), 2) for group in sorted(set(groups[~right]))
-    }
-    print(f"Cross-validated by template: {right.mean():.3f} of {len(rows)} pairs; imperfect: {weak}")
+        logits[held] = Trees(fit_trees(table[~held], labels[~held], "fold", **options), "fold").logits(
+            table[held]
+        )
+    print(f"Cross-validated by template, on {len(rows)} pairs:")
+    for threshold in (0.2, 0.3, 0.4, 0.5):
+        said = 1 / (1 + np.exp(-logits)) >= threshold
+        print(
+            f"  at {threshold}: accuracy {(said == labels).mean():.3f}, recall {said[labels == 1].mean():.3f}"
+        )
     weights = dict(zip(("line_weights", "line_bias"), fit_lines(labelled), strict=True))
     weights |= fit_trees(table, labels, "progress", **options)
     save_weights(resource_dir("policies") / "progress" / "head.npz", weights)

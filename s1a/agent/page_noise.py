@@ -13,7 +13,7 @@ _TICKING = re.compile(
     rf"|(?:\d+ ?{_UNIT},? (?:and )?)*\d+(?:[.,]\d+)? ?(?:seconds?|secs?|ms|s)\b",
     re.IGNORECASE,
 )
-_MAY_TICK = re.compile(r"\d| ago|ust now")
+_MAY_TICK = re.compile(r"\d(?::\d\d| ?(?:[Ss]ec|m?s\b|\w* (?:left|remaining|to go)))")
 _SHORT_TIME = re.compile(r"\b\d\d?:\d\d\b")
 _TRACKING_NAME = re.compile(r"utm_.*|_+|_t|_ts|_dc|cb|no_?cache|cache_?bust(?:er)?|rnd|nonce|[fg]b?clid")
 # These also name real things, such as a forum's topic, so their value must look like a time or a draw.
@@ -24,7 +24,9 @@ _STAMP = re.compile(r"1\d{9}(?:\d{3})?|0?\.\d{6,}")
 @lru_cache(maxsize=60_000)
 def steady_text(text: str) -> str:
     """The text without its clocks, countdowns and ages."""
-    if len(text) > _LONGEST_TICKING_LINE or not _MAY_TICK.search(text):
+    if len(text) > _LONGEST_TICKING_LINE or not (
+        " ago" in text or "ust now" in text or _MAY_TICK.search(text)
+    ):
         return text
     text = _TICKING.sub("#", text)
     # A time in a table row, or beside another, is a timetable's.

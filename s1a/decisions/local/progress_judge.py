@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s1a.decisions.local.encoder import Encoder
+from s1a.decisions.local.line_vectors import line_vectors
 from s1a.decisions.local.trees import Trees
 from s1a.decisions.questions import Question
 from s1a.decisions.text import words
@@ -16,7 +17,6 @@ LINE_KINDS = ("ordinary", "trouble", "chatter", "success")
 LineReader: TypeAlias = Callable[[Sequence[str]], NDArray[Any]]
 """Gives each text's probability of being each of `LINE_KINDS`."""
 
-_WORDS_READ = 20
 _DIGITS = re.compile(r"\d+")
 _SURROUNDINGS = {"banner", "navigation", "contentinfo", "complementary"}
 _ORDINARY, _TROUBLE, _CHATTER, _SUCCESS = range(len(LINE_KINDS))
@@ -30,10 +30,6 @@ class ProgressJudge:
     def probabilities(self, state: Any, question: Question) -> list[float]:
         yes = float(1 / (1 + np.exp(-self._trees.logits(np.hstack(evidence(state, self._read)))[0])))
         return [yes, 1 - yes]
-
-
-def line_vectors(texts: Sequence[str], encoder: Encoder) -> NDArray[Any]:
-    return encoder.embed([" ".join(text.split()[:_WORDS_READ]) for text in texts])
 
 
 def line_reader(weights: NDArray[Any], bias: NDArray[Any], encoder: Encoder) -> LineReader:
@@ -66,20 +62,40 @@ def evidence(state: Mapping[str, Any], read: LineReader) -> tuple[list[float], l
     is_undoing = bool(change.get("unticked") or change.get("closed")) and not (
         change.get("ticked") or change.get("opened")
     )
+    is_set = any(edit.get("after") for edit in edits) or any(
+        map(change.get, ("ticked", "opened", "enabled", "dialog"))
+    )
+    has_fewer = change.get("lines_disappeared", 0) > change.get("lines_appeared", 0)
+    removed = old[:, _ORDINARY].max(initial=0) * has_fewer
+    shown = max(useful.max(initial=0), counts[:, _ORDINARY].max(initial=0))
+    is_plain = (
+        is_set
+        or bool(said or change.get("address") or change.get("unticked"))
+        or change.get("lines_moved", 0) > 1
+    )
+    # A line that takes the place of chatter is most likely chatter too, whatever it says.
+    swapped = old[:, _CHATTER].sum() + new[:, _CHATTER].sum()
     in_favour = [
-        bool(change["changed_anything"] or said),
+        max(is_plain, shown, removed),
+        max(is_plain, removed, min(1, len(fresh) - swapped / 2) * shown),
         bool(change.get("address")),
-        any(edit.get("after") for edit in edits)
-        or any(map(change.get, ("ticked", "opened", "enabled", "dialog"))),
-        max(change.get("lines_moved", 0) > 1, useful.max(initial=0), counts[:, _ORDINARY].max(initial=0)),
+        is_set,
+        shown,
+        removed,
+        np.clip(change.get("lines_appeared", 0) - change.get("lines_disappeared", 0), 0, 2)
+        * (not is_plain)
+        * shown,
         useful.sum(),
         placed.max(initial=0),
         beside.max(initial=0),
         new[:, _SUCCESS].max(initial=0),
-        not fresh and any(line.get("floats") for line in gone),
+        any(line.get("floats") for line in gone) and not any(line.get("floats") for line in came),
+        has_fewer and not is_undoing,
         _share_in(change.get("unticked", []) + _texts(gone), goal),
+        # A list that closes on a pick shows the pick in its place.
+        _share_in(_texts(fresh), change["action"].partition(" ")[2], shortest=1),
         _share_in(heads[:2], f"{goal} {change['action']}"),
-        min(change.get("lines_appeared", 0), 8) if change.get("address") else 0,
+        min(change.get("lines_appeared", 0), 30) if change.get("address") else 0,
     ]
     against = [
         any(map(change.get, ("back_at_earlier_state", "http_error", "marked_invalid"))),
@@ -101,8 +117,8 @@ def _texts(lines: Sequence[Mapping[str, Any]]) -> list[str]:
     return [line["text"] for line in lines]
 
 
-def _share_in(texts: Sequence[str], wanted: str) -> float:
+def _share_in(texts: Sequence[str], wanted: str, shortest: int = 4) -> float:
     """The largest share of any text's longer words that `wanted` has too."""
     stems = {word[:5] for word in words(wanted)}
-    owns = ([word[:5] for word in words(text) if len(word) > 3] for text in texts)
+    owns = ([word[:5] for word in words(text) if len(word) >= shortest] for text in texts)
     return max((sum(word in stems for word in own) / len(own) for own in owns if own), default=0.0)
