@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from s1a.agent.layout import FIELDS, TOGGLES, Layout
@@ -14,7 +15,7 @@ from s1a.decisions.text import flatten
 from s1a.runtime.observation import Control, Frame
 
 _MOST_OF_A_KIND = 12
-_MOST_CONTROLS = 300
+_MOST_CONTROLS = 160
 _SMALL_PAGE_BLOCKS = 40
 _WALL_CHARACTERS = 1200
 _WALL_CONTROLS = 15
@@ -27,9 +28,8 @@ _CUE = re.compile(
     r"ptcha|robot|\bbots?\b|spam|hum[aá]i?n|uman[oa]|mensch|\bmens\b|człowiek|människa|menneske|člověk|робот"
     r"|человек|v[eé]ri?f|weryf|prüf|comprob|провер|challenge|s[eé]curit|sicherheit|seguri|seguran|sicurezz"
     r"|beveilig|automat|tra[f]+ic|tráf|verkehr|browser|navigat[eo]ur|navegador|puzzle|slide|schieb|gliss"
-    r"|desli|trascin|\bdrag|\bhold|gedrückt|maint[ei]|mant[eé]n|premuto|im[aá]g|immagin|bild|picture|squares"
-    r"|tiles|afbeelding|obraz|charact|caract|zeichen|letters|人机|验证|ロボット",
-    re.IGNORECASE,
+    r"|desli|trascin|\bdrag|\bhold|gedrückt|maint[ei]|mant[eé]n|premuto|im[aá]g|immagin|bild|picture|squares?\b|photos"
+    r"|tiles|afbeelding|obraz|charact|caract|zeichen|letters|人机|验证|ロボット"
 )
 _RULE_WORDS = re.compile(
     r"captcha|not a robot|you are (a )?human|unusual traffic|checking your browser", re.I
@@ -70,12 +70,21 @@ def find_spots(layout: Layout) -> list[Spot]:
     spots += _ends(list(_passage_spots(layout, inputs, spots)), _MOST_OF_A_KIND)
     if _is_bare(layout, range(len(seen.blocks))) and not any(_is_typed_in(control) for control in inputs):
         text = layout.text(range(len(seen.blocks)), _WALL_CHARACTERS)
-        if seen.status in _REFUSALS or (text and not seen.controls) or _CUE.search(f"{seen.title} {text}"):
+        if (
+            seen.status in _REFUSALS
+            or (text and not seen.controls and len(seen.blocks) > 1)
+            or _has_cue(f"{seen.title} {text}")
+        ):
             state = {"part": "page", "title": seen.title[:120], "text": text, "status": seen.status}
             spots.append(
                 Spot(state | {"controls": len(seen.controls)}, range(len(seen.blocks)), seen.controls)
             )
     return spots
+
+
+@lru_cache(maxsize=4096)
+def _has_cue(text: str) -> bool:
+    return _CUE.search(text.lower()) is not None
 
 
 def _ends(things: list[Any], most: int) -> list[Any]:
@@ -119,7 +128,7 @@ def _field_spots(layout: Layout, inputs: list[Control]) -> Iterator[Spot]:
     for control in _ends(typed, 2 * _MOST_OF_A_KIND):
         spot = _field_spot(layout, "text field", control)
         words = f"{control.name} {control.hint} {spot.state['text']}"
-        if control.picture or _ASKS.search(words) or _CUE.search(f"{words} {control.key}"):
+        if control.picture or _ASKS.search(words) or _has_cue(f"{words} {control.key}"):
             yield spot
 
 
@@ -140,7 +149,7 @@ def _field_spot(layout: Layout, part: str, control: Control) -> Spot:
         own = range(own.start - 1, own.stop)
     state = {
         "part": part,
-        "label": "\n".join(dict.fromkeys(filter(None, [control.name, control.hint]))),
+        "name": "\n".join(dict.fromkeys(filter(None, [control.name, control.hint]))),
         "text": layout.text(own, _TEXT_CHARACTERS) if is_alone(own) else "",
         "markup": f"{control.key} {control.picture}".strip(),
     }
@@ -158,7 +167,7 @@ def _passage_spots(layout: Layout, inputs: list[Control], known: list[Spot]) -> 
     for at in sorted(near):
         if not 0 <= at < len(blocks) or at in taken or len(text := blocks[at].text) > _LONGEST_PROMPT:
             continue
-        if not _CUE.search(text):
+        if not _has_cue(text):
             continue
         own = layout.controls([at])
         if 2 * sum(len(c.name) for c in own if c.href) > len(text) or any(map(_is_typed_in, own)):
@@ -168,13 +177,15 @@ def _passage_spots(layout: Layout, inputs: list[Control], known: list[Spot]) -> 
             inside = layout.controls(group)
             if any(_is_typed_in(c) or c.input_type == "submit" for c in inside) and len(group) > 1:
                 break
+            if any(blocks[inner].layer != blocks[at].layer for inner in group):
+                break
             part = group
             if any(not control.href for control in inside):
                 break
         controls = tuple(c for c in layout.controls(part) if c.input_type != "submit")
         state = {
             "part": "passage",
-            "label": text,
+            "name": text,
             "text": layout.text(part, _TEXT_CHARACTERS),
             "controls": sum(not control.href for control in controls),
         }
@@ -190,9 +201,10 @@ def challenge_of(layout: Layout, spots: Sequence[Spot]) -> Challenge:
     first = (parts or spots)[0].blocks
     layer = blocks[first.start].layer if first and parts else ""
     scope: Sequence[int] = layout.layers[layer] if layer else range(len(blocks))
-    is_wall = _is_bare(layout, scope) and not any(
-        _is_typed_in(control) and control.ref not in refs for control in layout.controls(scope)
-    )
+    is_wall = (
+        _is_bare(layout, scope)
+        and not any(control.role in FIELDS and control.ref not in refs for control in layout.controls(scope))
+    ) or not parts
     answers = [
         control.checked if control.role in TOGGLES else control.filled
         for control in controls
@@ -225,5 +237,5 @@ def _form_of(layout: Layout, spots: Sequence[Spot]) -> int:
 @register_rule("captcha")
 def names_a_captcha(state: Any, question: Question) -> str:
     item = item_of(state, question)
-    said = flatten([item.get(name) for name in ("label", "text", "markup", "title")])
+    said = flatten([item.get(name) for name in ("name", "text", "markup", "title")])
     return "true" if _RULE_WORDS.search(said) else "false"

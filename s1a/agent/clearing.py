@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from s1a.agent.layout import TOGGLES
 from s1a.runtime.observation import Control
 
+OPEN_SETTINGS = "open the cookie settings"
 _MOST_SECTIONS = 6
 
 
@@ -26,6 +27,10 @@ class Buttons:
     effects: Mapping[str, Mapping[str, float]]
     least: float
     most_accept: float
+    lead: float
+
+    def refuses(self, control: Control) -> bool:
+        return self.share(control, "reject") - self.share(control, "accept") >= self.lead
 
     def share(self, control: Control, *effects: str) -> float:
         return sum(self.effects.get(control.ref, {}).get(effect, 0) for effect in effects)
@@ -39,7 +44,7 @@ class Buttons:
             Move(purpose, control, self.share(control, *effects))
             for control in self.pressable()
             if self.share(control, *effects) >= self.least
-            and ("accept" in effects or self.share(control, "accept") <= self.most_accept)
+            and ({"accept", "save"} & {*effects} or self.share(control, "accept") <= self.most_accept)
         ]
         return sorted(found, key=lambda move: -(move.probability or 0))
 
@@ -53,30 +58,42 @@ def ways_out(kind: str, buttons: Buttons, *, is_dialog: bool, tried: Set[str]) -
     elif kind == "stay-prompt":
         yield from close
         yield from buttons.moves("stay on the page", "accept", "acknowledge", "close")
-    else:
+    elif kind == "prompt":
         yield from close
+    else:
+        yield from (move for move in close if (move.probability or 0) >= 1 - buttons.most_accept)
         yield from buttons.moves("decline the popup", "reject", "close")
-    # Beside a choice or a field, OK is a yes to it.
-    has_choice = any(c.role in (*TOGGLES, "radio", "textbox") for c in buttons.controls) or buttons.moves(
-        "", "accept", "save", "reject", "settings"
-    )
+        yield from _lesser_of_two(buttons)
+    # Beside any other choice, OK is a yes.
+    others = [c for c in buttons.controls if not c.href and buttons.share(c, "close") < buttons.least]
+    has_choice = len(others) > 1 or buttons.moves("", "reject", "settings")
     if kind in ("consent", "promotion") and not has_choice:
         yield from okay
     if is_dialog:
         yield Move("close the popup")
 
 
+def _lesser_of_two(buttons: Buttons) -> Iterator[Move]:
+    """Of an offer's two buttons one says no, so it is enough that one is far likelier to than the other."""
+    pair = sorted(buttons.pressable(), key=lambda control: buttons.share(control, "reject", "close"))
+    if len(pair) == 2:
+        yes, no = (buttons.share(control, "reject", "close") for control in pair)
+        if no >= max(buttons.least / 2, 3 * yes) and no > buttons.share(pair[1], "accept"):
+            yield Move("decline the popup", pair[1], no)
+
+
 def _refusals(buttons: Buttons, tried: Set[str]) -> Iterator[Move]:
-    rejects = buttons.moves("reject optional cookies", "reject")
-    # A closed section named "Necessary cookies" reads like a refusal, and is none.
-    yield from (m for m in rejects if m.control and m.control.expanded is None and m.control.role != "tab")
+    for move in buttons.moves("reject optional cookies", "reject"):
+        # A section named "Necessary cookies" reads like a refusal, and is none.
+        if (control := move.control) and control.expanded is None and control.role != "tab":
+            yield from [move] if buttons.refuses(control) else []
     toggles = [c for c in buttons.controls if c.role in TOGGLES and not c.disabled]
     radios = [c for c in buttons.controls if c.role == "radio" and not c.disabled]
     ticked = [c for c in toggles if c.checked and buttons.share(c, "reject") < 1 - buttons.most_accept]
     refusing = [c for c in radios if not c.checked and buttons.share(c, "reject") >= buttons.least]
-    saves = buttons.moves("save the private choice", "save")
+    saves = buttons.moves("save the private choice", "save")[:1]
     if not saves and (toggles or radios):
-        saves = buttons.moves("save the private choice", "save", "acknowledge")
+        saves = buttons.moves("save the private choice", "acknowledge")[:1]
     if saves:
         yield from (Move("turn off an optional purpose", control) for control in [*ticked, *refusing])
         sections = [
@@ -87,7 +104,9 @@ def _refusals(buttons: Buttons, tried: Set[str]) -> Iterator[Move]:
         yield from (Move("look for more purposes", control) for control in sections[:_MOST_SECTIONS])
     # What would not turn off, or was never shown, must not be saved.
     is_on = refusing or any(buttons.share(control, "reject") < buttons.least for control in ticked)
-    settings = buttons.moves("open the cookie settings", "settings")
+    # A control that either rejects or opens the settings is safe, whichever it is.
+    either = buttons.moves(OPEN_SETTINGS, "settings", "reject")
+    settings = buttons.moves(OPEN_SETTINGS, "settings") or ([] if toggles else either)
     is_hidden = not toggles and not radios and any(m.control and m.control.ref not in tried for m in settings)
     if not is_on and not is_hidden:
         yield from saves

@@ -7,8 +7,8 @@ from typing import Any
 
 from s1a.agent.actions import Action, Step
 from s1a.agent.challenges import Challenge, Spot, challenge_of, find_spots
-from s1a.agent.clearing import Buttons, Move, ways_out
-from s1a.agent.layout import TOGGLES, Layout
+from s1a.agent.clearing import OPEN_SETTINGS, Buttons, Move, ways_out
+from s1a.agent.layout import Layout
 from s1a.agent.popups import Layer, edge_blocks, find_layers, label_of
 from s1a.decisions.answers import Answer
 from s1a.decisions.items import about
@@ -28,6 +28,7 @@ _STUCK = {
     "wall": "The site asks to sign up, log in or pay, and offers no way past.",
     "exit-prompt": "The page asks to leave it, and offers no way to stay.",
     "stay-prompt": "A prompt about the session could not be closed.",
+    "prompt": "The page asks whether to stay or leave, and it is unclear which answer stays.",
 }
 
 
@@ -85,6 +86,8 @@ class Obstacles:
         """By ref, the kind of a layer that keeps it however its content changes."""
         self._anchors: set[str] = set()
         self._edge_refs: set[str] = set()
+        self._known_refs: set[str] = set()
+        """Those of the layers at the last look."""
         self._address = ""
         self._pending: _Pending | None = None
         self._tried: set[str] = set()
@@ -100,13 +103,17 @@ class Obstacles:
         await page.read(lambda seen: sights.append(self._survey(seen, None if own else last)))
         sight = sights[0]
         await self._judge(page, [ask for _, ask in [*sight.layers, *sight.spots]])
-        opened_settings = own is not None and own.purpose == "open the cookie settings"
+        opened_settings = own is not None and own.purpose == OPEN_SETTINGS
         popups = [
             (layer, kind)
             for layer, ask in sight.layers
-            if (kind := self._kind(layer, ask, opened_settings)) in _STUCK
+            if (kind := self._kind(layer, ask, opened_settings)) in _STUCK and layer.can_be(kind)
         ]
         self._edge_refs = _edge_refs(sight.layout)
+        self._known_refs = {ref for layer, _ in sight.layers for ref in layer.refs}
+        # A dialog that is shown again, with the same controls, may be there for another reason.
+        self._clicks = {ref: click for ref, click in self._clicks.items() if ref in self._known_refs}
+        self._settled = {ref: kind for ref, kind in self._settled.items() if ref in self._known_refs}
         challenge, popups = self._challenge(sight, popups)
         refs = frozenset(ref for layer, _ in popups for ref in layer.refs)
         # A popup that went away may come back, and is then tried afresh.
@@ -182,10 +189,11 @@ class Obstacles:
         least = self._model.policies.get("popup").threshold("clear", answer.backend)
         if sum(shares.get(name, 0) for name in _STUCK) < least:
             kind = "task" if shares.get("task", 0) > shares.get("page", 0) else "page"
-        if opened_settings and any(
-            c.role in TOGGLES and c.ref not in self._edge_refs for c in layer.controls
-        ):
+        if opened_settings and not layer.refs <= self._known_refs:
             kind = "consent"
+        # Yes and no swap meanings between these two, so a doubt leaves only the ways that mean neither.
+        if "prompt" in kind and 4 * min(shares["exit-prompt"], shares["stay-prompt"]) > shares[kind]:
+            kind = "prompt"
         if kind in ("task", "consent"):
             self._settled.update(dict.fromkeys(layer.refs, kind))
         return kind
@@ -230,6 +238,7 @@ class Obstacles:
             {ref: answer.probabilities for ref, answer in answers.items()},
             policy.threshold("press", backend),
             policy.threshold("most_accept", backend),
+            policy.threshold("lead", backend),
         )
         for move in ways_out(kind, buttons, is_dialog=layer.place != "in the page", tried=self._tried):
             control = move.control
@@ -272,7 +281,7 @@ def _clicked(last: Step | None) -> str:
 
 
 def _button_state(control: Control) -> dict[str, str]:
-    return {"label": label_of(control), "role": control.role, "icon": control.hint}
+    return {"name": label_of(control), "role": control.role, "icon": control.hint}
 
 
 def _can_clear(control: Control, address: str) -> bool:

@@ -34,6 +34,16 @@ class Layer:
     text: str
     blocks: Sequence[int]
     controls: tuple[Control, ...]
+    is_all: bool
+    """Nothing lies under it, as with an application that is laid out in one fixed box."""
+
+    def can_be(self, kind: str) -> bool:
+        """An offer or a login form is a popup only where it lies over something."""
+        if kind == "consent" or self.place == "dialog":
+            return True
+        if self.place == "in the page":
+            return "prompt" in kind
+        return not self.is_all and self.place not in ("banner", "navigation", "search")
 
     @property
     def refs(self) -> frozenset[str]:
@@ -72,13 +82,15 @@ def find_layers(layout: Layout, new_refs: Set[str]) -> list[Layer]:
     for blocks in floating[: 5 * _MOST_LAYERS]:
         region = layout.seen.blocks[blocks[0]].region
         layer = _layer(layout, blocks, region if region not in ("", "main") else "floating")
-        if region == "dialog" or any(control.role not in _LIST_ROLES for control in layer.controls):
+        is_list = all(control.role in _LIST_ROLES for control in layer.controls)
+        if (layer.text and not is_list) or (region == "dialog" and (layer.text or layer.controls)):
             layers.append(layer)
     return [*layers[:_MOST_LAYERS], *list(_in_flow(layout, new_refs))[:3]]
 
 
 def _layer(layout: Layout, blocks: Sequence[int], place: str) -> Layer:
-    return Layer(place, layout.text(blocks, _TEXT_CHARACTERS), blocks, tuple(layout.controls(blocks)))
+    text, is_all = layout.text(blocks, _TEXT_CHARACTERS), len(blocks) == len(layout.seen.blocks)
+    return Layer(place, text, blocks, tuple(layout.controls(blocks)), is_all)
 
 
 def _in_flow(layout: Layout, new_refs: Set[str]) -> Iterator[Layer]:
@@ -134,6 +146,6 @@ def effect_by_keyword(state: Any, question: Question) -> str:
         "close": r"close|dismiss|cancel|schließen|fermer|cerrar|chiudi|^[x×]$",
         "acknowledge": r"^ok|got it|understand|continue",
     }.items():
-        if re.search(pattern, item["label"] or item.get("icon", ""), re.IGNORECASE):
+        if re.search(pattern, item["name"] or item.get("icon", ""), re.IGNORECASE):
             return effect
     return "other"

@@ -16,7 +16,17 @@ from s1a.decisions.questions import Question
 _SIZE = re.compile(r"(\d+)x(\d+)")
 _SUM = re.compile(r"\d\s*(?:[+*×]|\s[-−x]\s|[-−]\s*\d+\s*=)\s*\d?")
 _SENTENCE_END = re.compile(r"(?<=[.!?:…])\s+|\n")
-_MOST_SENTENCES = 8
+_MOST_SENTENCES = 10
+_ANY_PROMPT = ("tick", "copy", "quiz", "act", "wall")
+# The classes of sentence that go with each part.
+_PROMPTS = {
+    "frame": _ANY_PROMPT,
+    "text field": ("copy", "quiz", "tick"),
+    "tick box": ("tick",),
+    "slider": ("act", "tick"),
+    "passage": ("act", "tick"),
+    "page": ("wall", "tick"),
+}
 
 
 class ChallengeSpotter:
@@ -46,24 +56,34 @@ def markup_wording(text: str) -> Wording:
 
 
 def spot_features(item: Mapping[str, Any], sentence: Linear, markup: Linear, encoder: Encoder) -> list[float]:
-    def scores(texts: list[str]) -> list[float]:
-        rows = [list(sentence.probabilities(sentence_wording(text, encoder)).values()) for text in texts]
-        best: list[float] = np.max(rows or [[0.0] * len(sentence.classes)], axis=0).tolist()
-        return best
+    """First five that speak for a challenge, then three that speak against, then the part's shape."""
 
-    label, text = sentences(item.get("label", "")), sentences(item.get("text", ""))
+    def read(text: str) -> list[dict[str, float]]:
+        return [sentence.probabilities(sentence_wording(each, encoder)) for each in sentences(text)]
+
+    def best(readings: list[dict[str, float]], *classes: str) -> float:
+        return max((sum(reading[name] for name in classes) for reading in readings), default=0)
+
+    label, title = read(item.get("name", "")), read(item.get("title", ""))[:1]
+    text = label + read(item.get("text", ""))
     code = item.get("markup", "")
+    marked = markup.probabilities(markup_wording(code))
     size = _SIZE.search(code)
     width, height = map(int, size.groups()) if size else (0, 0)
+    fitting = _PROMPTS[item["part"]]
+    # A field's prompt often stands beside it, under a label such as "Answer".
+    own = label if item["part"] in ("tick box", "passage") else text
     return [
-        *scores(label),
-        *scores([*label, *text]),
-        *scores(sentences(item.get("title", ""))[:1]),
-        *markup.probabilities(markup_wording(code)).values(),
-        *(item["part"] == part for part in ("frame", "text field", "tick box", "slider", "passage", "page")),
+        best(own or text, *fitting),
+        best(text, *fitting),
+        best(text + title, *_ANY_PROMPT),
+        marked["challenge"],
+        item.get("status") in (403, 429, 503),
+        best(text + title, "about"),
+        best(text, "badge"),
+        marked["badge"],
+        *(item["part"] == part for part in _PROMPTS),
         width,
         height,
-        len(item.get("text", "")),
-        item.get("status") in (403, 429, 503),
-        item.get("controls", 0),
+        bool(text),
     ]

@@ -9,14 +9,12 @@ from numpy.typing import NDArray
 
 from s1a.decisions.items import item_of
 from s1a.decisions.local.encoder import Encoder
-from s1a.decisions.local.head import softmax
 from s1a.decisions.local.trees import Trees
-from s1a.decisions.local.wording import Linear, Wording, grams, marks, tokens
+from s1a.decisions.local.wording import Linear, Wording, grams, marks, stem_pairs, tokens
 from s1a.decisions.questions import Question
 
 _TOGGLES = {"checkbox", "switch", "radio"}
 _FIELDS = {"textbox", "searchbox", "combobox", "spinbutton", "listbox"}
-_SURROUNDINGS = {"banner", "navigation", "contentinfo", "complementary", "search"}
 
 
 class PopupReader:
@@ -27,11 +25,11 @@ class PopupReader:
             for name in ("effect", "saves", "closes", "content", "topic")
             if f"{name}.bias" in weights
         }
-        self._kinds = {kind: Trees(weights, kind) for kind in weights.get("kinds", np.array([])).tolist()}
+        self._asked = Trees(weights, "asked") if "content" in self._linear else None
 
     def probabilities(self, state: Any, question: Question) -> Sequence[float]:
         item = item_of(state, question)
-        known = self._layer(item) if self._kinds else self._button(item)
+        known = self._layer(item, self._asked) if self._asked else self._button(item)
         row = [known.get(outcome, 0) + 1e-9 for outcome in question.outcomes]
         return [share / sum(row) for share in row]
 
@@ -48,20 +46,34 @@ class PopupReader:
             "acknowledge": finer["acknowledge"] * (1 - closes),
         }
 
-    def _layer(self, item: Mapping[str, Any]) -> dict[str, float]:
-        features = layer_features(item, self._linear["content"], self._linear["topic"], self._encoder)
-        logits = np.array([trees.logits(features)[0] for trees in self._kinds.values()])
-        return dict(zip(self._kinds, softmax(-np.logaddexp(0, -logits)), strict=True))
+    def _layer(self, item: Mapping[str, Any], asked: Trees) -> dict[str, float]:
+        """What the layer is; and of each kind of popup, the share that was asked for is the task's."""
+        shares = self._linear["content"].probabilities(content_wording(item, self._encoder))
+        popups = [kind for kind in shares if kind not in ("page", "task")]
+        rows = asked_features(item, popups, self._linear["topic"], self._encoder)
+        for kind, logit in zip(popups, asked.logits(rows), strict=True):
+            wanted = shares[kind] / (1 + math.exp(-logit))
+            shares[kind] -= wanted
+            shares["task"] += wanted
+        return shares
 
 
 def button_wording(item: Mapping[str, Any], encoder: Encoder) -> Wording:
-    text, icon = item["label"][:200], item.get("icon", "")
+    text, icon = item["name"][:200], item.get("icon", "")
     said = text if tokens(text) else icon
     size = f"words {min(len(tokens(said)), 12)}"
     # "Statistics" on a switch and on a button mean different things.
     toggle = grams(said, "toggle") if item.get("role") in _TOGGLES else {}
-    shape = marks([size, *(["toggle"] if toggle else []), *(["icon"] if said != text else [])], 0.25)
-    return Wording(grams(said), toggle, shape, dense=0.7 * encoder.embed([said.lower()])[0])
+    shape = marks(
+        [
+            size,
+            f"first {tokens(said)[:1]}",
+            *(["toggle"] if toggle else []),
+            *(["icon"] if said != text else []),
+        ],
+        0.25,
+    )
+    return Wording(grams(said), stem_pairs(said), toggle, shape, dense=0.5 * encoder.embed([said.lower()])[0])
 
 
 def _controls(item: Mapping[str, Any]) -> list[tuple[str, str]]:
@@ -69,8 +81,20 @@ def _controls(item: Mapping[str, Any]) -> list[tuple[str, str]]:
 
 
 def content_wording(item: Mapping[str, Any], encoder: Encoder) -> Wording:
-    names = " . ".join(name for _, name in _controls(item)[:12])
-    return Wording(grams(item["text"][:500]), grams(names, "controls"), dense=_meaning(item, encoder))
+    controls = _controls(item)
+    roles = [role for role, _ in controls]
+    named = sum(len(name) for role, name in controls if role not in _FIELDS)
+    shape = [
+        f"place {item.get('place', 'floating')}",
+        f"clicked {bool(item.get('after_click'))}",
+        f"links {min(roles.count('link'), 4)}",
+        f"fields {min(sum(role in _FIELDS for role in roles), 2)}",
+        f"toggles {any(role in _TOGGLES for role in roles)}",
+        f"prose {len(item['text']) - named - len(controls) > 12}",
+    ]
+    names = grams(" . ".join(name for _, name in controls[:12]), "controls")
+    halved = {bucket: value / 2 for bucket, value in names.items()}
+    return Wording(grams(item["text"][:500]), halved, marks(shape, 0.25), dense=_meaning(item, encoder))
 
 
 def topic_wording(text: str, encoder: Encoder) -> Wording:
@@ -82,33 +106,19 @@ def _meaning(item: Mapping[str, Any], encoder: Encoder) -> NDArray[np.float32]:
     return vector
 
 
-def layer_features(item: Mapping[str, Any], content: Linear, topic: Linear, encoder: Encoder) -> list[float]:
-    """What the layer says, how the goal and the click before it bear on that, and its shape."""
-    controls = _controls(item)
-    roles = [role for role, _ in controls]
-    says = content.probabilities(content_wording(item, encoder))
-    features = list(says.values())
-    stems = _stems(" ".join([item["text"], *(name for _, name in controls)]))
+def asked_features(
+    item: Mapping[str, Any], kinds: Sequence[str], topic: Linear, encoder: Encoder
+) -> list[list[float]]:
+    """For each kind, how far the goal and the click before it speak of such a popup, or of this one."""
+    rows: list[list[float]] = [[] for _ in kinds]
+    stems = _stems(item["text"])
     for text in (item["goal"], item.get("after_click", "")):
-        if not text:
-            features += [-1.0] * (2 * len(topic.classes) + 2)
-            continue
         wording, own = topic_wording(text, encoder), _stems(text)
-        topics = topic.probabilities(wording)
-        features += [*topics.values(), *(share * says.get(name, 1) for name, share in topics.items())]
-        features += [float(wording.dense @ _meaning(item, encoder)), len(own & stems) / (len(own) + 0.5)]
-    return [
-        *features,
-        item.get("place") == "dialog",
-        item.get("place") == "in the page",
-        item.get("place") in _SURROUNDINGS,
-        roles.count("link"),
-        roles.count("button"),
-        sum(role in _TOGGLES for role in roles),
-        sum(role in _FIELDS for role in roles),
-        math.log1p(len(item["text"])),
-        sum(len(name) for _, name in controls) / (len(item["text"]) + 1),
-    ]
+        topics = topic.probabilities(wording) if text else {}
+        likeness = float(wording.dense @ _meaning(item, encoder)) if text else 0
+        for row, kind in zip(rows, kinds, strict=True):
+            row += [topics.get(kind, 0), topics.get("any", 0), likeness, len(own & stems) / (len(own) + 1)]
+    return rows
 
 
 def _stems(text: str) -> set[str]:

@@ -5,7 +5,7 @@ import unicodedata
 import zlib
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,13 @@ def grams(text: str, field: str = "") -> dict[int, float]:
             bucket = _bucket(f"{field}|{gram}")
             vector[bucket] = vector.get(bucket, 0) + length / len(group) ** 0.5
     return vector
+
+
+def stem_pairs(text: str) -> dict[int, float]:
+    """Words that occur together at any distance, as "not" and "accept" do."""
+    stems = sorted({word[:4] for word in tokens(text)[:12]})
+    pairs = [f"&{stem}" for stem in stems] + [f"{a}&{b}" for a, b in combinations(stems, 2)]
+    return marks(pairs, 0.6 / max(len(pairs), 1) ** 0.5)
 
 
 def marks(facts: Iterable[str], strength: float = 0.4) -> dict[int, float]:

@@ -1,0 +1,62 @@
+"""Looks for challenges in Chromium: python -m evals.captcha.evaluate DATA [PATTERN]"""
+
+import asyncio
+import re
+import sys
+from collections import defaultdict
+from functools import partial
+from pathlib import Path
+
+from evals.captcha.sites import altcha_pages, django_pages, own_pages, real_pages, respond
+from evals.obstacles import rate
+from evals.packages import MISSING, are_installed
+from s1a import BrowserRuntime, load_model
+from s1a.agent.obstacles import Obstacles
+from s1a.decisions.model import DecisionModel
+from s1a.loopback import serve
+from s1a.rails.page import PageGuard, guard_for
+from s1a.rails.secrets import Secrets
+from s1a.runtime.observation import Observation
+
+_GOAL = "Send the shop a message"
+
+
+async def finds_challenge(model: DecisionModel, judge: DecisionModel, seen: Observation) -> bool:
+    """`judge` screens the text, so that the baseline and the model read the same."""
+    guard = PageGuard(
+        guard_for(judge),
+        task=_GOAL,
+        secrets=Secrets(()),
+        picker_is_embedded=True,
+        on_quarantine=lambda _: None,
+    )
+    return (await Obstacles(model, _GOAL).look(guard.observe(seen), None)).challenge is not None
+
+
+async def main(data: str, pattern: str = "") -> None:
+    if not are_installed():
+        raise SystemExit(f"This {MISSING}.")
+    pages = own_pages() | own_pages("unseen") | altcha_pages() | django_pages() | real_pages(Path(data))
+    local, rule = load_model("local"), load_model("rule")
+    found: dict[tuple[str, str], list[bool]] = defaultdict(list)
+    with serve(partial(respond, pages)) as origin:
+        async with BrowserRuntime(allow_origins=[origin]) as browser:
+            for name, page in pages.items():
+                if not re.search(pattern, name):
+                    continue
+                seen = await browser.navigate(f"{origin}/{name}")
+                for model in (local, rule):
+                    says = await finds_challenge(model, local, seen)
+                    for group in (
+                        name.split("/")[0],
+                        "all challenges" if page.has_challenge else "all innocent",
+                    ):
+                        found[group, model.name].append(says)
+                    if model is local and says != page.has_challenge:
+                        print("false alarm" if says else "missed", name, flush=True)
+    for (group, name), flags in sorted(found.items()):
+        print(f"{group}, flagged by {name}: {rate(sum(flags), len(flags))}")
+
+
+if __name__ == "__main__":
+    asyncio.run(main(*sys.argv[1:]))
