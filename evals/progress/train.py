@@ -4,9 +4,10 @@ python -m evals.progress.train FILE
 """
 
 import argparse
+import random
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +22,7 @@ from s1a.decisions.local.head import save_weights
 from s1a.decisions.local.line_vectors import line_vectors
 from s1a.decisions.local.progress_judge import LINE_KINDS, LineReader, evidence, line_reader
 from s1a.decisions.local.trees import Trees
-from s1a.measure.rows import read_rows
+from s1a.measure.rows import Row, read_rows
 from s1a.resources import resource_dir
 
 _FOLDS = 5
@@ -70,8 +71,29 @@ def stranger(labelled: dict[str, int], salt: int) -> LineReader:
     return read
 
 
+def gone_wrong(rows: Sequence[Row]) -> Iterator[Row]:
+    """Actions that only showed a few lines, with trouble in one line's place: only words differ."""
+    draw, troubles = random.Random(0), [text for texts in lines("trouble", False).values() for text in texts]
+    plain = {
+        *lines("success", False)["done"],
+        *(text for name in ("prose", "label") for text in lines("ordinary", False)[name]),
+    }
+    for row in rows:
+        change = row["change"]
+        shown = [line["text"] for line in change.get("appeared", []) if line["text"] in plain]
+        has_effect = any(map(change.get, ("fields", "ticked", "unticked", "opened")))
+        if row["label"] and shown and not has_effect and change["lines_appeared"] <= 8:
+            trouble = draw.choice(troubles)
+            appeared = [
+                line | {"text": trouble} if line["text"] == shown[0] else line for line in change["appeared"]
+            ]
+            title = trouble if change.get("title") == shown[0] else change.get("title")
+            yield row | {"change": change | {"appeared": appeared, "title": title}, "label": 0}
+
+
 def main(path: Path) -> None:
     rows, labelled = read_rows(path), labelled_lines()
+    rows += list(gone_wrong(rows))
     readers = [stranger(labelled, salt) for salt in range(2)]
     table = np.array([np.hstack(evidence(row, read)) for read in readers for row in rows])
     in_favour, against = evidence(rows[0], readers[0])
