@@ -224,7 +224,7 @@ class Writer:
                     "questions": f"<h3>{shown}</h3><p>{text}</p>",
                     "terms": f"<dl><dt>{heading}<dd>{text}</dl>",
                     "plain": f"<p>{text}</p>",
-                    "paragraph": f"{text.rstrip('.')}. ",
+                    "paragraph": f"{text} " if text.endswith((".", "?", ">")) else f"{text}. ",
                     "details": f"<details open><summary>{shown}</summary><p>{text}</p></details>",
                 }[style]
             for question in self._draw.sample(questions, min(2, len(questions))):

@@ -1,7 +1,7 @@
 """Opens generated pages in Chromium and writes down each question with its shortlist.
 
-python -m evals.answer.record train FILE --repeats 14
-python -m evals.answer.record test evals/labelled/answer.jsonl --repeats 5 --most 330
+python -m evals.answer.record train FILE --repeats 10
+python -m evals.answer.record test evals/labelled/answer.jsonl --repeats 5 --most 300
 """
 
 import argparse
@@ -71,7 +71,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("split", choices=["train", "test"])
     parser.add_argument("file", type=Path)
-    parser.add_argument("--repeats", type=int, default=14, help="pages for each domain")
+    parser.add_argument("--repeats", type=int, default=10, help="pages for each domain")
     parser.add_argument("--most", type=int, help="keep a seeded sample of this many questions")
     arguments = parser.parse_args()
     arguments.file.write_text(asyncio.run(main(arguments.split == "test", arguments.repeats, arguments.most)))

@@ -17,6 +17,7 @@ from evals.answer.pages import TOPICS, side
 from evals.trees import fit_trees
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
+from s1a.decisions.local.line_vectors import hashed_words
 from s1a.decisions.local.passage_features import Asked, term_inputs
 from s1a.decisions.local.trees import Trees
 from s1a.decisions.wording import CONTEXT_MARK, content_terms
@@ -25,9 +26,9 @@ from s1a.resources import resource_dir
 
 _FOLDS = 4
 _TREES = {
-    "max_iter": 300,
-    "max_depth": 6,
-    "learning_rate": 0.07,
+    "max_iter": 200,
+    "max_depth": 5,
+    "learning_rate": 0.08,
     "max_features": 0.25,
     "min_samples_leaf": 30,
 }
@@ -52,10 +53,10 @@ def fit_readers(rows: Sequence[Row]) -> dict[str, NDArray[Any]]:
     shapes = (re.escape(line).replace(r"\ T", " .+") for line in side(TOPICS["pointers"], False))
     pointer = re.compile("|".join(re.sub(r"^T(?![a-z])", ".+", shape) for shape in shapes))
     texts = dict.fromkeys(text.split(CONTEXT_MARK)[-1] for row in rows for text in row["options"].values())
-    lines = [text for text in texts if not re.search(r"[.?] |; ", text)]
+    lines = [text for text in texts if not re.search(r"\. |; ", text)]
     points = [bool(pointer.fullmatch(line)) for line in lines]
     return _linear("naming", np.vstack(inputs), labels, 1) | _linear(
-        "pointer", encoder.embed(lines), points, 0.5
+        "pointer", hashed_words(lines), points, 1
     )
 
 

@@ -9,10 +9,10 @@ CONTEXT_MARK = " › "
 """Parts the headings above a passage from each other and from its text."""
 
 _FUNCTION_WORDS = """
-a about an and define explain any are as at be been by can could d did do does find for from get give had has have how i
-if in into is it its know let ll look many me much my need of on or our out please s say says should show
-site t tell that the their them there these they this to up us want was we were what when where whether
-which who whom whose why will with would you your
+a about an and any are as at be been by can could d define did do does explain find for from get give had
+has have he her his how i if in into is it its know let ll look many me much my need of on or our out
+please s say says she should show site t tell that the their them there these they this to up us want was
+we were what when where whether which who whom whose why will with would you your
 """
 FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 _ENDINGS = re.compile(r"(?<=...)(?:ations?|ments?|ings?|ies|ied|ers?|es|ed|e|y|(?<!s)s)$")
@@ -29,7 +29,8 @@ _SHAPES = {
     ),
     "duration": (
         rf"(?i:{_NUMBER}[ -]?(?:\w+ )?(?:second|min|minute|hour|hr|day|night|week|month|year)s?\b)",
-        r"how (?:long|soon|fast|quickly|often)|how many (?:minutes|hours|days|weeks|months|years)|duration",
+        r"\bwhen (?:do|does|will|is)\b|how (?:long|soon|fast|quickly|often)"
+        r"|how many (?:minutes|hours|days|weeks|months|years)|duration",
     ),
     "email": (r"\w@\w[\w-]*\.\w", r"\be-?mail"),
     "phone": (

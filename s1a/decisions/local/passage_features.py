@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s1a.decisions.local.encoder import WIDTH, Encoder
+from s1a.decisions.local.line_vectors import hashed_words
 from s1a.decisions.wording import CONTEXT_MARK, content_terms, shapes_asked, shapes_written, stem, stems
 
 _MOST_TERMS = 14
@@ -28,9 +29,14 @@ _QUESTION_WORDS = [
         r"\bwhat does\b",
         r"\bwho\b",
         r"\bhow many\b",
-        r"\b(?:what|who) (?:is|are|was) (?!the \w+ (?:of|for|on)\b)(?:an? |the )?\S+(?: \S+)?$|define|stand for",
     )
 ]
+_DEFINITION = re.compile(
+    r"(?i:what|who) (?:is|are|was) (?:an? |the (?=[A-Z])|(?!the ))\S+(?: \S+)?(?:\?|$)"
+    r"|(?i:define|explain|stand for)"
+)
+_CAPITALISED = re.compile(r"(?<=[a-z,:] )[A-Z][a-z]+|\b[A-Z]{2,}")
+_BARE_CALL = re.compile(r"(?<![\w.])\w+\(")
 
 
 class _Text(NamedTuple):
@@ -48,7 +54,7 @@ def _read(text: str) -> _Text:
         if term[:1].isalpha()
         for at in range(1, term.count(".") + 1)
     )
-    return _Text(order, frozenset([*order, *joined, *map(stem, tails)]))
+    return _Text(order, frozenset([*order, *joined, *map(stem, tails), *_BARE_CALL.findall(text.casefold())]))
 
 
 def term_inputs(goal: str, encoder: Encoder) -> tuple[list[str], NDArray[Any]]:
@@ -89,6 +95,9 @@ class Asked:
         self._encoder, self._weights = encoder, weights
         terms, inputs = term_inputs(goal, encoder)
         self._stems, self._term_vectors = [stem(term) for term in terms], inputs[:, :WIDTH]
+        # A reference often lists `os.getcwd` as `getcwd()`.
+        self._calls = [f"{term.casefold().rpartition('.')[2]}(" for term in terms]
+        self._wants_definition = bool(_DEFINITION.search(goal))
         self._naming = _sigmoid(inputs @ weights["naming_weights"] + weights["naming_bias"])
         self._is_name = self._naming > 0.5
         self._is_literal = (
@@ -96,6 +105,7 @@ class Asked:
         )
         fact = " ".join(term for term, is_name in zip(terms, self._is_name, strict=True) if not is_name)
         thing = " ".join(term for term, is_name in zip(terms, self._is_name, strict=True) if is_name)
+        self._names = set(stems(thing))
         bare = goal
         for term in thing.split():
             bare = bare.replace(term, "", 1)
@@ -105,12 +115,13 @@ class Asked:
         self._rarity = np.log(np.maximum(np.array(places) - 1900, 100) / 30) / 7
         self._pairs = set(pairwise(stems(goal)))
         self.directions: list[int] = []
-        """For each feature, once they are made: 1 if more of it speaks for a passage, -1 if against, else 0."""
+        """Set with the features: 1 where more speaks for a passage, -1 where against, else 0."""
         self._shapes = np.array(shapes_asked(goal))
         self._own = [
             self._is_name.any(),
             min((~self._is_name).sum(), 3),
             self._shapes.any(),
+            self._wants_definition,
             *(bool(pattern.search(goal)) for pattern in _QUESTION_WORDS),
         ]
 
@@ -131,14 +142,20 @@ class Asked:
         lead = rows[:, :_LEADING]
         ranked = np.sort(np.vstack([lead, np.zeros((1, _LEADING))]), axis=0)
         margins = lead - np.where(lead >= ranked[-1], ranked[-2], ranked[-1])
-        return np.hstack([rows, margins]).astype(np.float32)
+        is_first = [at == 0 or each[:-1] != parts[at - 1][:-1] for at, each in enumerate(parts)]
+        return np.column_stack([rows, margins, is_first]).astype(np.float32)
 
     def _found(self, text: str) -> NDArray[np.bool_]:
         known = _read(text).known
-        return np.array([term in known for term in self._stems])
+        return np.array(
+            [term in known or call in known for term, call in zip(self._stems, self._calls, strict=True)]
+        )
+
+    def _unnamed(self, text: str) -> str:
+        return " ".join(word for word in text.split() if self._names.isdisjoint(stems(word))) or text
 
     def _best_segments(self, text: str) -> list[str]:
-        segments = [each for each in _SEGMENT_END.split(text) if each.strip()] or [text]
+        segments = [each for each in _SEGMENT_END.split(text) if each.strip() and each[-1] != "?"] or [text]
         if len(text) <= 200 and len(segments) <= 4:
             return segments
         worth = {
@@ -158,7 +175,8 @@ class Asked:
         anywhere: NDArray[np.bool_],
     ) -> list[float]:
         nearest = context[-1] if context else ""
-        vectors = self._encoder.embed([telling_part(each) for each in segments])
+        # With the thing's name left in, every fact about it would look like the question.
+        vectors = self._encoder.embed([telling_part(self._unnamed(each)) for each in segments])
         likeness = vectors @ self._vectors.T
         at = int((likeness[:, 1] + likeness[:, 2]).argmax())
         best = segments[at]
@@ -174,6 +192,7 @@ class Asked:
         soft = np.where(in_reach, 1, np.maximum(alike, self._term_vectors @ vectors[at]))
         is_fact, written = ~self._is_name, np.array(shapes_written(best))
         rarity, own_order = self._rarity, _read(best).order
+        defined, is_entry = self._is_defined(own_order, best), _share(in_nearest, self._naming) > 0.6
         in_favour = [
             whole @ self._vectors[0],
             likeness[at, 1],
@@ -202,7 +221,8 @@ class Asked:
             *(self._share_asked(each) for each in (nearest, label)),
             (self._shapes & written).any(),
             (self._shapes[:4] & written[:4]).any(),
-            self._is_defined(own_order, best),
+            defined,
+            len({stem(each) for each in _CAPITALISED.findall(best)} - {*self._stems, *stems(name)}) > 0,
             self._is_counted(own_order),
             min(len(set(map(stem, content_terms(best))) - set(self._stems)), 4),
         ]
@@ -219,7 +239,11 @@ class Asked:
             self._shapes.any() and not (self._shapes & written).any(),
             (self._shapes[:4] & ~written[:4]).any(),
             best.endswith("?"),
-            _sigmoid(vectors[at] @ self._weights["pointer_weights"] + self._weights["pointer_bias"]),
+            self._wants_definition and defined < 2 and not is_entry,
+            "(" in nearest and (self._is_name & in_text & ~in_nearest).any(),
+            _sigmoid(
+                hashed_words([best])[0] @ self._weights["pointer_weights"] + self._weights["pointer_bias"]
+            ),
         ]
         neutral = [
             self._share_asked(name),
@@ -228,7 +252,9 @@ class Asked:
             written[:-1].any(),
             *self._own,
         ]
-        self.directions = [1] * len(in_favour) + [-1] * len(against) + [0] * len(neutral) + [1] * _LEADING
+        self.directions = (
+            [1] * len(in_favour) + [-1] * len(against) + [0] * len(neutral) + [1] * (_LEADING + 1)
+        )
         return [*in_favour, *against, *neutral]
 
     def _is_defined(self, order: list[str], text: str) -> float:
