@@ -50,7 +50,7 @@ def fit_lines(labelled: dict[str, int]) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def _fold(text: str, salt: int) -> int:
-    return zlib.crc32(f"{re.sub(r'[^a-zA-Z]', '', text)}".encode()) // _FOLDS**salt % _FOLDS
+    return int(zlib.crc32(f"{re.sub(r'[^a-zA-Z]', '', text)}".encode()) // _FOLDS**salt % _FOLDS)
 
 
 def stranger(labelled: dict[str, int], salt: int) -> LineReader:
