@@ -45,7 +45,7 @@ def examples(train: list[Button], held_out: list[Button], data: Path) -> list[Ex
     ]
     for name, phrases in read_phrases(TEXTS / "buttons.txt").items():
         label, role = _OWN_LISTS.get(name, (name, "button"))
-        for text in (text for phrase in phrases for text in wordings(phrase, 10)):
+        for text in (text for phrase in phrases for text in wordings(phrase, 16 if name == "accept" else 10)):
             extra.append(
                 ({"name": "", "icon": text} if role == "icon" else {"name": text, "role": role}, label)
             )
@@ -56,7 +56,7 @@ def examples(train: list[Button], held_out: list[Button], data: Path) -> list[Ex
         label = ours.get(plain(button.text), "other") if button.label == "other" else button.label
         rows.append(({"name": button.text}, _finer(button.text, label), 1 + math.log(button.count) / 2))
     unseen = {plain(button.text) for button in held_out} - {""}
-    return rows + [(item, label, 0.5) for item, label in extra if plain(item["name"]) not in unseen]
+    return rows + [(item, label, 1 if label == "accept" else 0.5) for item, label in extra if plain(item["name"]) not in unseen]
 
 
 def _finer(text: str, label: str) -> str:

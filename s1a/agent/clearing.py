@@ -30,7 +30,11 @@ class Buttons:
     lead: float
 
     def refuses(self, control: Control) -> bool:
-        return self.share(control, "reject") - self.share(control, "accept") >= self.lead
+        """Nearly every banner can be accepted. If no other control does that, this one may be misread."""
+        others = (other for other in self.pressable() if other is not control)
+        has_yes = any(self.share(other, "accept", "acknowledge", "save") >= self.least for other in others)
+        lead = self.share(control, "reject") - self.share(control, "accept")
+        return lead >= (self.lead if has_yes else 1 - self.most_accept)
 
     def share(self, control: Control, *effects: str) -> float:
         return sum(self.effects.get(control.ref, {}).get(effect, 0) for effect in effects)
@@ -65,7 +69,8 @@ def ways_out(kind: str, buttons: Buttons, *, is_dialog: bool, tried: Set[str]) -
         yield from buttons.moves("decline the popup", "reject", "close")
         yield from _lesser_of_two(buttons)
     # Beside any other choice, OK is a yes.
-    others = [c for c in buttons.controls if not c.href and buttons.share(c, "close") < buttons.least]
+    on_page = [c for c in buttons.controls if not c.href or c.ref in buttons.effects]
+    others = [control for control in on_page if buttons.share(control, "close") < buttons.least]
     has_choice = len(others) > 1 or buttons.moves("", "reject", "settings")
     if kind in ("consent", "promotion") and not has_choice:
         yield from okay
@@ -111,3 +116,6 @@ def _refusals(buttons: Buttons, tried: Set[str]) -> Iterator[Move]:
     if not is_on and not is_hidden:
         yield from saves
     yield from settings[:2]
+    if not settings and not toggles and buttons.moves("", "accept", "acknowledge"):
+        # Beside the button that accepts, a "Read more" that stays on the page mostly opens the settings.
+        yield from [m for m in buttons.moves(OPEN_SETTINGS, "other") if m.control and m.control.href][:1]

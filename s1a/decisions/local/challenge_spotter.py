@@ -15,7 +15,7 @@ from s1a.decisions.questions import Question
 
 _SIZE = re.compile(r"(\d+)x(\d+)")
 _SUM = re.compile(r"\d\s*(?:[+*×]|\s[-−x]\s|[-−]\s*\d+\s*=)\s*\d?")
-_SENTENCE_END = re.compile(r"(?<=[.!?:…])\s+|\n")
+_SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|\n")
 _MOST_SENTENCES = 10
 _ANY_PROMPT = ("tick", "copy", "quiz", "act", "wall")
 # The classes of sentence that go with each part.
@@ -44,7 +44,9 @@ class ChallengeSpotter:
 
 
 def sentences(text: str) -> list[str]:
-    return [each[:160] for each in _SENTENCE_END.split(text) if each.strip()][:_MOST_SENTENCES]
+    """A sentence with a colon is read whole and in its parts."""
+    whole = [each[:160] for each in _SENTENCE_END.split(text) if each.strip()][:_MOST_SENTENCES]
+    return whole + [part for each in whole if ": " in each for part in each.split(": ", 1) if part]
 
 
 def sentence_wording(text: str, encoder: Encoder) -> Wording:
