@@ -56,7 +56,11 @@ def examples(train: list[Button], held_out: list[Button], data: Path) -> list[Ex
         label = ours.get(plain(button.text), "other") if button.label == "other" else button.label
         rows.append(({"name": button.text}, _finer(button.text, label), 1 + math.log(button.count) / 2))
     unseen = {plain(button.text) for button in held_out} - {""}
-    return rows + [(item, label, 1 if label == "accept" else 0.5) for item, label in extra if plain(item["name"]) not in unseen]
+    return rows + [
+        (item, label, 1 if label == "accept" else 0.5)
+        for item, label in extra
+        if plain(item["name"]) not in unseen
+    ]
 
 
 def _finer(text: str, label: str) -> str:

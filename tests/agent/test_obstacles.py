@@ -109,7 +109,7 @@ async def test_a_popup_that_redraws_itself_is_given_up_on(model, chromium, site)
 async def test_a_plain_page_costs_no_request_and_a_sticky_header_one(chromium, site, jev):
     jev.weigh = lambda state, question, outcome: 50 if outcome == "page" else 1
     body = "<h1>Books</h1><button>More</button>" + "<p>A line with a <a href=/x>link</a>.</p>" * 50
-    header = "<div style='position:sticky;top:0'><a href=/two>Shop</a> <a href=/x>About</a></div>"
+    header = "<div style='position:sticky;top:0;height:4em'><a href=/two>Shop</a> <a href=/x>About</a></div>"
     origin = site({"/plain": body, "/one": header + body, "/two": header + body})
     async with load_model("jev") as remote:
         for path, clicks, requests in (("/plain", ["More"], 0), ("/one", ["More", "Shop"], 1)):
