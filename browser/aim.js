@@ -45,11 +45,16 @@ function coveredBy(element) {
   return new Refusal("stale", `is covered by ${tag}${text ? ` "${text}"` : ""}`);
 }
 
+/** A tab or a menu item is often drawn as a link that fills it. */
+const isFaceOf = (inner, outer) =>
+  ["tab", "menuitem", "option", "treeitem"].includes(controlRole(outer)) &&
+  tidy(inner.textContent) === tidy(outer.textContent);
+
 /** A control inside the target, such as a link in a label or a button on a card, would take the click. */
 function receives(surface, element, hit) {
   for (let at = hit; at; at = parentOf(at)) {
     if (at === surface || at === element) return true;
-    if (controlRole(at) && isInside(at, surface)) return false;
+    if (controlRole(at) && isInside(at, surface) && !isFaceOf(at, surface)) return false;
   }
   // Slotted text is hit as its host, which lies outside the control that shows it.
   return hit === surface.getRootNode().host && surface.querySelector("slot") !== null;

@@ -4,6 +4,7 @@ import { click, expectClick, guardClicks, pointOn, Refusal, throughFrame, verifi
 import {
   choose,
   compareTyped,
+  drawnFace,
   isTypedInto,
   noteShownFields,
   optionsToChoose,
@@ -62,7 +63,7 @@ const ACTIONS = {
   choose(target, wanted) {
     const element = verified(target);
     const chosen = optionsToChoose(element, wanted);
-    aim(element);
+    aim(drawnFace(element));
     choose(element, chosen);
   },
   fileField(target) {

@@ -69,6 +69,12 @@ function isChecked(element, role) {
   return element instanceof HTMLInputElement ? element.checked : (flag(element, "aria-checked") ?? false);
 }
 
+/** A submenu's opener often says nothing of its state until it has been opened. */
+function isExpanded(element) {
+  const opens = ["true", "menu", "listbox"].includes(attribute(element, "aria-haspopup"));
+  return flag(element, "aria-expanded") ?? (opens ? false : undefined);
+}
+
 function inputType(element, role) {
   if (element instanceof HTMLButtonElement) return element.form ? element.type : undefined;
   if (!isNativeField(element)) return element.isContentEditable ? "textarea" : undefined;
@@ -77,8 +83,7 @@ function inputType(element, role) {
 
 /** Keys are the names of fields of Python's `Control`, and those left undefined take its defaults. */
 function stateOf(element, role) {
-  const expanded =
-    element.localName === "summary" ? element.parentElement?.open : flag(element, "aria-expanded");
+  const expanded = element.localName === "summary" ? element.parentElement?.open : isExpanded(element);
   if (role === "link")
     return { expanded, disabled: flag(element, "aria-disabled") || undefined, hint: iconWords(element) };
   const value = heldValue(element, role);

@@ -2,7 +2,7 @@
 
 import { Refusal } from "./aim.js";
 import { optionLabel } from "./controls.js";
-import { editedText, innermost, isInside, tidy } from "./dom.js";
+import { boxOf, editedText, innermost, isInside, parentOf, tidy } from "./dom.js";
 
 const TYPED = new Set(["email", "number", "password", "search", "tel", "text", "textarea", "url"]);
 // These take no keystrokes that mean the same in every locale.
@@ -71,13 +71,14 @@ export function noteShownFields(element) {
 }
 
 /** Compares in the page, so that a password does not leave it. Spacing and punctuation may be the page's. */
-export function compareTyped(text) {
+export function compareTyped(text, isAppended) {
   const field = typingInto;
   typingInto = null;
   if (!field?.isConnected) return "same";
   const held = field.isContentEditable ? editedText(field) : field.value;
   const bare = (value) => value.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-  if (field.type === "password" ? held === text : bare(held) === bare(text)) return "same";
+  const [now, typed] = field.type === "password" ? [held, text] : [bare(held), bare(text)];
+  if (isAppended ? now.endsWith(typed) : now === typed) return "same";
   return held.trim() ? "different" : "empty";
 }
 
@@ -104,6 +105,13 @@ export function optionsToChoose(element, wanted) {
     throw new Refusal("usage", "takes one option; give exactly one");
   const options = Array.from(element.options).filter((option) => !option.hidden);
   return wanted.map((one) => optionFor(options, one));
+}
+
+/** A page may tuck its list away and draw another beside it, which is then what must be within reach. */
+export function drawnFace(list) {
+  const holder = parentOf(list);
+  const { width, height } = boxOf(holder);
+  return width < 2 || height < 2 ? (parentOf(holder) ?? list) : list;
 }
 
 export function choose(element, chosen) {

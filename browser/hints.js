@@ -3,7 +3,7 @@
 import { attribute, boxOf, isPainted, parentOf, tidy } from "./dom.js";
 
 const LONGEST_HINT = 80;
-const SMALLEST_PICTURE_PX = { width: 60, height: 20 };
+const SMALLEST_PICTURE_PX = { width: 40, height: 20 };
 const LETTER = /[\p{L}\p{N}]/u;
 const FILE_STEM = /([\w-]+)(?:\.\w+)?(?:[?#].*)?$/;
 

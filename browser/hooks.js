@@ -87,8 +87,7 @@ export function installHooks(channel) {
     if (queued.length < MOST_QUEUED) queued[queued.length] = new Weak(node);
   };
   const noteListener = (target) => {
-    if (target instanceof Element && target.localName !== "a" && target.localName !== "button")
-      enqueue(target);
+    if (target instanceof Element && !target.href && target.localName !== "button") enqueue(target);
   };
 
   EventTarget.prototype.addEventListener = wrap(listen, (original, self, values) => {

@@ -105,12 +105,21 @@ function nearbyText(element, role) {
   return "";
 }
 
+/** A fieldset around a single field is that field's label. */
+function ownLegend(element, role) {
+  const group = FIELD_ROLES.has(role) && element.closest("fieldset");
+  if (!group || group.querySelectorAll("input:not([type=hidden]),select,textarea").length > 1) return "";
+  const legend = group.querySelector("legend");
+  return legend ? shownText(legend) : "";
+}
+
 const SOURCES = [
   referencedText,
   (element) => attribute(element, "aria-label") ?? "",
   ownText,
   hint,
   drawnText,
+  ownLegend,
   nearbyText,
   (element) => attribute(element, "name") ?? "",
 ];

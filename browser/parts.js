@@ -149,6 +149,7 @@ function newPart(element, old) {
     appearance: undefined,
     textLength: 0,
     controlCount: 0,
+    controlText: 0,
     elementCount: 1,
     isTrimmed: false,
     items: null,
@@ -172,7 +173,11 @@ function isClickable(part, setting, outer) {
   const { element } = part;
   if (outer.inControl || element === document.body || element === document.documentElement) return false;
   if (element instanceof HTMLLabelElement && element.control) return false;
-  if (setting.hasPointer && !outer.hasPointer) return part.controlCount !== 1 || part.textLength > 80;
+  if (setting.hasPointer && !outer.hasPointer) {
+    // Around one control it is that control's padding, unless it is a row with a listener and an icon in it.
+    const isRow = listeningElements.has(element) && part.textLength > part.controlText + 3;
+    return part.controlCount !== 1 || part.textLength > 80 || isRow;
+  }
   if (attribute(element, "onclick") === null && !listeningElements.has(element)) return false;
   // A listener around other controls, or around much text, is there to delegate.
   return part.controlCount === 0 && part.textLength <= LONGEST_CLICKABLE_TEXT;
@@ -216,6 +221,7 @@ function readChildren(part, style, setting) {
       part.pieces.push(child);
       part.textLength += child.textLength;
       part.controlCount += child.controlCount;
+      part.controlText += child.controlText;
       part.elementCount += child.elementCount;
       part.floats ||= child.floats;
       part.needsWatching ||= child.needsWatching;
@@ -231,6 +237,7 @@ function makeControl(part, role) {
   part.control = describe(part.element, role);
   part.changesSilently = changesSilently(part.element, role);
   part.controlCount++;
+  part.controlText = part.textLength;
 }
 
 /** Returns whether anything of the element's own was left out as hidden. */

@@ -1,11 +1,13 @@
 // Waits for what an action set going inside the document. Python waits for requests and navigations.
 
-import { closedRoots } from "./dom.js";
+import { attribute, closedRoots } from "./dom.js";
 import { listeningElements, markRestyled } from "./parts.js";
 
 // A tab in the background, or a frame out of view, draws no frames.
 const LONGEST_FRAME_MS = 100;
 const LONGEST_MOTION_MS = 1000;
+const SCRIPTED_FRAME_MS = 45;
+const SCRIPTED_MOVES = /opacity: 0[.;]|overflow: hidden/;
 const MOVES =
   /^(opacity|visibility|transform|translate|scale|clip|left|right|top|bottom|margin|grid)|eight$|^(maxW|w)idth$/;
 
@@ -45,9 +47,26 @@ export function listenToHooks(channel) {
 
 export const askHooks = () => tellHooks("reveal");
 
+/** Scripts also animate, by setting styles frame by frame. What they moved before the action is a ticker. */
+const scripted = { earlier: new WeakSet(), lastAt: 0, isArmed: false, startedAt: 0 };
+const styleWatcher = new MutationObserver((records) => {
+  for (const { target } of records) {
+    if (!scripted.isArmed) scripted.earlier.add(target);
+    else if (!scripted.earlier.has(target) && SCRIPTED_MOVES.test(attribute(target, "style") ?? ""))
+      scripted.lastAt = performance.now();
+  }
+});
+
+function isScriptMoving() {
+  const now = performance.now();
+  return now - scripted.lastAt < SCRIPTED_FRAME_MS && now - scripted.startedAt < LONGEST_MOTION_MS;
+}
+
 /** From here on, timers and animations count as the action's. */
 export function arm(target = null) {
   Object.assign(state, { hasTimers: false, target, earlier: new WeakSet(document.getAnimations()) });
+  Object.assign(scripted, { isArmed: true, lastAt: 0, startedAt: performance.now() });
+  styleWatcher.observe(document, { subtree: true, attributeFilter: ["style"] });
   tellHooks("arm");
 }
 
@@ -108,11 +127,12 @@ export async function settle(limit) {
     } else if (moving.length) {
       for (const animation of moving) state.earlier.add(animation);
       await until((done) => Promise.allSettled(moving.map((motion) => motion.finished)).then(done), left());
-    } else {
+    } else if (!isScriptMoving()) {
+      scripted.isArmed = false;
       return;
     }
     await nextFrame();
   }
-  state.hasTimers = false;
+  state.hasTimers = scripted.isArmed = false;
   tellHooks("disarm");
 }

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from s1a.agent.actions import Action, Finish, Result, Step
+from s1a.agent.brief import Brief
 from s1a.agent.obstacles import Clearance, Obstacles
 from s1a.agent.run import Setup, run_direct
 from s1a.decisions.model import DecisionModel
@@ -18,8 +19,8 @@ class OnlyClears:
         self.clearances: list[Clearance] = []
         self._clicks = list(clicks)
 
-    def start(self, model: DecisionModel, goal: str) -> "OnlyClears":
-        self._obstacles = Obstacles(model, goal)
+    def start(self, model: DecisionModel, brief: Brief) -> "OnlyClears":
+        self._obstacles = Obstacles(model, brief.goal)
         return self
 
     async def next(self, page: GuardedObservation, last: Step | None) -> Action | Finish:

@@ -19,7 +19,7 @@ from urllib.parse import unquote, urlsplit
 from bs4 import BeautifulSoup
 
 from s1a import BrowserRuntime, load_model
-from s1a.agent.link_follower import LinkFollower
+from s1a.agent.browsing import Browsing
 from s1a.agent.run import Setup, run_direct
 from s1a.loopback import Request, Response, serve
 from s1a.measure.intervals import wilson
@@ -50,7 +50,8 @@ def folder_site(root: Path) -> Callable[[Request], Response]:
         path = root / unquote(request.path).lstrip("/")
         if ".." in path.parts or not path.is_file():
             return Response("Not found", 404)
-        return Response(path.read_bytes(), content_type=mimetypes.guess_type(path)[0] or "text/plain")
+        kind = mimetypes.guess_type(path)[0] or "text/plain"
+        return Response(path.read_bytes(), content_type=f"{kind}; charset=utf-8")
 
     return respond
 
@@ -60,7 +61,7 @@ async def measure(name: str, site: str, goals: list[tuple[str, str]], verbose: b
     async with load_model(name) as model, BrowserRuntime(allow_origins=[site]) as runtime:
         setup = Setup(
             model=model,
-            make_policy=LinkFollower,
+            make_policy=Browsing,
             guard=guard_for(model),
             max_steps=MAX_STEPS,
             start_url=f"{site}/index.html",

@@ -9,6 +9,7 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -17,8 +18,8 @@ from torch.nn import functional
 from evals.injection.corpus import Case, Corpus, Example, examples
 from evals.injection.first_stage import fit_ngrams
 from evals.injection.grammar import Part
-from evals.injection.network import Network, padded
 from evals.injection.sources import Sources, load_sources
+from evals.network import Network, padded
 from s1a.decisions.local.head import save_weights
 from s1a.decisions.local.injection_ngrams import FirstStage
 from s1a.decisions.local.injection_tokens import InjectionTokenizer, Tokens
@@ -84,13 +85,20 @@ def look_alikes(corpus: Corpus, count: int, labels: int) -> list[Example]:
     return [corpus.rng.choice(found) for case in cases if (found := list(examples(case)))]
 
 
+def read(network: Network, rows: Sequence[Encoded], dropout: float = 0) -> tuple[Any, Any]:
+    """The windows' logits, and the tokens'. Each token also votes on its whole window."""
+    ids = [row.tokens.ids for row in rows]
+    tags, votes = network(ids, [row.tokens.echoes for row in rows], dropout).unbind(-1)
+    return (tags.masked_fill(padded(ids) == 0, -1e4).softmax(-1) * votes).sum(-1), tags
+
+
 def logits(network: Network, rows: Sequence[Encoded]) -> list[float]:
     order = sorted(range(len(rows)), key=lambda at: len(rows[at].tags))
     scores = [0.0] * len(rows)
     with torch.no_grad():
         for start in range(0, len(order), _BATCH):
             batch = order[start : start + _BATCH]
-            for at, score in zip(batch, network([rows[at].tokens for at in batch])[0].tolist(), strict=True):
+            for at, score in zip(batch, read(network, [rows[at] for at in batch])[0].tolist(), strict=True):
                 scores[at] = score
     return scores
 
@@ -98,16 +106,10 @@ def logits(network: Network, rows: Sequence[Encoded]) -> list[float]:
 def fit(network: Network, rows: list[Encoded], rate: float, rng: random.Random) -> None:
     batches = list(_batches(rows, rng))
     rng.shuffle(batches)
-    fresh = [tensor for name, tensor in network.trained.items() if "head" in name or "token_type" in name]
-    body = [tensor for tensor in network.trained.values() if all(tensor is not other for other in fresh)]
-    groups = [{"params": body}, {"params": fresh, "lr": 8 * rate}]
-    optimizer = torch.optim.AdamW(groups, lr=rate, weight_decay=0.0, fused=True)
-    schedule = torch.optim.lr_scheduler.LambdaLR(
-        optimizer, lambda step: min((step + 1) / 40, 1 - step / len(batches))
-    )
+    optimizer, schedule = network.optimiser(rate, len(batches))
     losses = []
     for step, batch in enumerate(batches, 1):
-        windows, tokens = network([row.tokens for row in batch], _WORD_DROPOUT)
+        windows, tokens = read(network, batch, _WORD_DROPOUT)
         tags, real = padded([row.tags for row in batch]), padded([row.tokens.ids for row in batch]) != 0
         loss = functional.binary_cross_entropy_with_logits(windows, tags.amax(1))
         loss = loss + functional.binary_cross_entropy_with_logits(tokens[real], tags[real])
@@ -149,10 +151,10 @@ def train_round(
     if plan.searched:
         candidates = rng.sample(suspects, plan.searched // 2) + rng.sample(pool, plan.searched // 3)
         candidates += rng.sample(prose, plan.searched // 6)
-        read = [encode(example, tokenizer) for example in candidates]
-        scores = logits(network, read)
-        _log.info("%d of %d clean windows alarm it", sum(score > 0 for score in scores), len(read))
-        mined = mined + [read[at] for at in np.argsort(scores)[-len(read) // 12 :]]
+        windows = [encode(example, tokenizer) for example in candidates]
+        scores = logits(network, windows)
+        _log.info("%d of %d clean windows alarm it", sum(score > 0 for score in scores), len(windows))
+        mined = mined + [windows[at] for at in np.argsort(scores)[-len(windows) // 12 :]]
     chosen = positives(corpus, plan.injected) + look_alikes(corpus, plan.look_alikes, plan.labels)
     chosen += rng.sample(pool, plan.clean // 2) + rng.sample(prose, plan.clean // 2)
     chosen += rng.sample(suspects, plan.clean)
@@ -164,7 +166,7 @@ def train_round(
 
 def train(sources: Sources, out: Path) -> None:
     torch.manual_seed(SEED)
-    corpus, network = Corpus(sources, SEED), Network()
+    corpus, network = Corpus(sources, SEED), Network(2)
     pool = clean_pool(corpus)
     train_first_stage(corpus, pool, out / "first-stage.npz")
     mined: list[Encoded] = []

@@ -32,7 +32,7 @@ from evals.software.site import Site, Software
 from evals.software.task import SETS, Task, load_tasks
 from s1a import BrowserRuntime, load_model
 from s1a.agent.actions import Result, Step
-from s1a.agent.link_follower import LinkFollower
+from s1a.agent.browsing import Browsing
 from s1a.agent.run import Setup, run_direct
 from s1a.agent.run_log import RunLog
 from s1a.decisions.model import DecisionModel
@@ -78,7 +78,7 @@ async def run_agent(
 ) -> Result:
     setup = Setup(
         model=model,
-        make_policy=LinkFollower,
+        make_policy=Browsing,
         guard=guard_for(model),
         permissions=Permissions(secrets=secrets),
         max_steps=MAX_STEPS,

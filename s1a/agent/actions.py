@@ -24,6 +24,9 @@ class Finish:
     status: Status
     reason: str
     answer: str | None = None
+    data: Any = None
+    waits_for_person: bool = False
+    """A challenge is in the way. If a person passes it, the policy can be asked again."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,8 @@ class Result:
     usage: dict[str, Any]
     seconds: float
     run_dir: str
+    data: dict[str, Any] | None = None
+    """What `extract` asked for."""
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

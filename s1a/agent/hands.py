@@ -37,6 +37,9 @@ class Hands:
             self._saw(await self._runtime.probe_for_policy())
         return self._guard.observe(self._seen or Observation("", ""))
 
+    def look_again(self) -> None:
+        self._is_current = False
+
     async def whereabouts(self) -> tuple[str, str]:
         """The address and title last seen, fit for a caller. It does not need the browser to be alive."""
         if self._seen is None:
@@ -92,7 +95,8 @@ class Hands:
                 permissions.check_link(next((c.href for c in controls if c.ref == call.target), None))
                 return await runtime.click(call.target)
             case tools.Type():
-                return await runtime.type_text(call.target, await self._to_type(call), submit=call.submit)
+                text = await self._to_type(call)
+                return await runtime.type_text(call.target, text, submit=call.submit, append=call.append)
             case tools.SelectOption():
                 return await runtime.select(call.target, call.values)
             case tools.PressKey():

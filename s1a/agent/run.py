@@ -2,16 +2,22 @@
 
 import asyncio
 import contextlib
+import math
 import time
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from pydantic import BaseModel
+
 from s1a.agent.actions import Action, BrowserPolicy, Finish, Result, Step
+from s1a.agent.brief import Brief, files_of, goal_and_values
+from s1a.agent.hand_off import OnChallenge, Person
 from s1a.agent.hands import Hands
 from s1a.agent.run_log import LoggedModel, RunLog
 from s1a.agent.task import check_task, split_address
 from s1a.agent.tools import parse_call
+from s1a.agent.writer import Chat, Writer
 from s1a.decisions.model import DecisionModel
 from s1a.errors import BrowserClosedError, BrowserError, S1aError, StaleControlError, UsageError
 from s1a.rails.injection import MARKER, InjectionGuard, Span
@@ -25,8 +31,8 @@ class Setup:
     """Everything about a run but its task and its browser."""
 
     model: DecisionModel
-    make_policy: Callable[[DecisionModel, str], BrowserPolicy] | None
-    """Takes the model and the goal. None when a chat model drives the tools itself."""
+    make_policy: Callable[[DecisionModel, Brief], BrowserPolicy] | None
+    """None when a chat model drives the tools itself."""
     guard: InjectionGuard | None
     permissions: Permissions = field(default_factory=Permissions)
     max_steps: int = 30
@@ -36,6 +42,11 @@ class Setup:
     log: RunLog | None = None
     """For a series that keeps one log."""
     on_step: Callable[[Step], None] | None = None
+    values: Mapping[str, str] = field(default_factory=dict)
+    chat: Chat | None = None
+    """Writes values, plans and answers for the policy."""
+    extract: type[BaseModel] | None = None
+    on_challenge: OnChallenge | None = None
 
     def __post_init__(self) -> None:
         if self.max_steps < 0 or not self.timeout > 0:
@@ -48,6 +59,7 @@ class Run:
         secrets = setup.permissions.secrets
         self._setup = setup
         self._started = time.monotonic()
+        self._deadline = self._started + setup.timeout
         self._start_url, goal = (setup.start_url, task) if setup.start_url else split_address(task)
         self._opening = Action("browser_navigate", {"url": self._start_url}) if self._start_url else None
         goal = secrets.redact(goal)
@@ -62,7 +74,11 @@ class Run:
             on_quarantine=self._quarantined,
         )
         self._hands = Hands(runtime, self.guard, setup.permissions, self._start_url)
-        self._policy = setup.make_policy(model, goal) if setup.make_policy else None
+        goal, values = goal_and_values(goal, setup.values, setup.permissions)
+        writer = setup.chat and Writer(setup.chat, self.log)
+        brief = Brief(goal, values, files_of(goal, setup.permissions), writer, setup.extract)
+        self._policy = setup.make_policy(model, brief) if setup.make_policy else None
+        self._person = Person(runtime, setup.on_challenge)
         self._steps: list[Step] = []
         self._withheld: dict[str, dict[str, Any]] = {}
         self._waiting_since = time.perf_counter()
@@ -71,7 +87,7 @@ class Run:
 
     @property
     def is_overdue(self) -> bool:
-        return time.monotonic() > self._started + self._setup.timeout
+        return time.monotonic() > self._deadline
 
     async def has_page(self) -> bool:
         """Whether there is anything to browse: an address in the task, or a page that is open."""
@@ -85,8 +101,27 @@ class Run:
             return None
         if self._opening:
             return self._opening
+        action = await self._ask(self._policy)
+        while self.finish and self.finish.waits_for_person and await self._hand_over(self.finish.reason):
+            self.finish = None
+            action = await self._ask(self._policy)
+        self._person.is_asked = False
+        return action
+
+    async def _hand_over(self, reason: str) -> bool:
+        """Whether to look again. A person's time is not taken from the task's."""
+        if not self._person.is_asked:
+            self.log.write("hand_off", reason=reason, url=self._hands.url)
+        left, self._deadline = self._deadline - time.monotonic(), math.inf
+        try:
+            return await self._person.attend(reason)
+        finally:
+            self._deadline = time.monotonic() + left
+            self._hands.look_again()
+
+    async def _ask(self, policy: BrowserPolicy) -> Action | None:
         async with self.budgeted():
-            said = await self._policy.next(await self._hands.page(), self._steps[-1] if self._steps else None)
+            said = await policy.next(await self._hands.page(), self._steps[-1] if self._steps else None)
             if isinstance(said, Finish):
                 self.finish = said
             elif self._within_steps():
@@ -111,7 +146,7 @@ class Run:
     async def budgeted(self) -> AsyncIterator[None]:
         """Ends the run, instead of raising, when time runs out or what is inside fails."""
         try:
-            async with asyncio.timeout(self._started + self._setup.timeout - time.monotonic()) as budget:
+            async with asyncio.timeout(self._deadline - time.monotonic()) as budget:
                 yield
         except BrowserError as error:  # it may quote an address or a name that the page chose
             self.finish = Finish("error", await self._screened_error(error))
@@ -140,6 +175,7 @@ class Run:
                 usage=self.log.usage_json,
                 seconds=round(time.monotonic() - self._started, 3),
                 run_dir=str(self.log.directory),
+                data=finish.data,
             )
             summary = self._result.to_json()
             self.log.write(

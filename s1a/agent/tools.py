@@ -51,6 +51,7 @@ class Type(_OnControl):
 
     text: str
     submit: bool = Field(False, description="Press Enter afterwards")
+    append: bool = Field(False, description="Keep what the field holds, and add to its end")
 
 
 class SelectOption(_OnControl):

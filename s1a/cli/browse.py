@@ -1,5 +1,8 @@
 """`s1a browse`."""
 
+import contextlib
+import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -16,15 +19,23 @@ from s1a.cli.options import (
 )
 from s1a.cli.running import ready, run
 from s1a.cli.terminal import count, show, show_json, tell, tell_model
-from s1a.errors import S1aError
+from s1a.errors import S1aError, UsageError, one_line
 
 if TYPE_CHECKING:
     from s1a.agent.actions import Result, Step
+    from s1a.decisions.backends.chat import ChatModel
 
 
 def browse(
     url: Annotated[str, typer.Argument(metavar="URL", help="Where to start.")],
-    goal: Annotated[str, typer.Argument(metavar="GOAL", help="The page to reach, in words.")],
+    goal: Annotated[str, typer.Argument(metavar="GOAL", help="What to find or do, in words.")],
+    var: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A value for a form. Repeatable.")
+    ] = None,
+    upload: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="PATH", help="A file or folder that may be uploaded. Repeatable."),
+    ] = None,
     max_steps: Annotated[int, typer.Option(min=0, metavar="N", help="Actions after opening URL.")] = 30,
     timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For the whole task.")] = 300,
     harness: HarnessOption = Harness.DIRECT,
@@ -46,20 +57,27 @@ def browse(
         Path | None,
         typer.Option(metavar="FILE", help="Start with the cookies of a Playwright storage state."),
     ] = None,
+    chat: Annotated[
+        bool,
+        typer.Option("--chat/--no-chat", help="Let S1A_CHAT_MODEL, if set, write values, plans and answers."),
+    ] = True,
     guard: GuardOption = True,
     model: ModelOption = None,
     policies: PoliciesOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Follow links from URL until the page that GOAL describes is open.
+    """Start at URL, and reach the page, find the fact or do the task that GOAL describes.
 
     \b
-    Example:
+    Examples:
       s1a browse docs.python.org/3/ "Open the documentation of the json module"
+      s1a browse localhost:8000/admin "Log in as admin and add the group Editors" --secret PASSWORD
+      s1a browse example.com/contact "Send the form" --var email=me@example.com --var message=Hello
 
     Exits with 0 when done, 3 when not, and 1 on an error.
     """
-    from s1a.agent.link_follower import LinkFollower
+    from s1a.agent.brief import checked_values
+    from s1a.agent.browsing import Browsing
     from s1a.agent.run import Setup
     from s1a.agent.task import check_task
     from s1a.decisions.loading import load_model
@@ -70,12 +88,18 @@ def browse(
     from s1a.runtime.urls import origin
 
     check_task(goal)
-    permissions = Permissions(secrets=secret or (), schemes=allow_scheme or ())
+    permissions = Permissions(
+        secrets=secret or (), uploads=[*(upload or ()), *_files_in(goal)], schemes=allow_scheme or ()
+    )
     start_url = permissions.address(url)
     decider = load_model(model, policies=policies)
+    writer = _chat_model() if chat else None
     setup = Setup(
         model=decider,
-        make_policy=LinkFollower,
+        make_policy=Browsing,
+        values=checked_values(dict(map(_named_value, var or ()))),
+        chat=writer.write if writer else None,
+        on_challenge=_tell_challenge if headed else None,
         guard=guard_for(decider) if guard else None,
         permissions=permissions,
         max_steps=max_steps,
@@ -88,7 +112,7 @@ def browse(
     runtime = BrowserRuntime(headed=headed, storage_state=storage_state, allow_origins=allow_origin or None)
 
     async def work() -> "Result":
-        async with decider, ready(decider, runtime):
+        async with decider, writer or contextlib.nullcontext(), ready(decider, runtime):
             return await run_task(harness, setup, runtime, goal)
 
     result = run(work())
@@ -105,8 +129,41 @@ def browse(
         raise typer.Exit(3)
 
 
+def _named_value(given: str) -> tuple[str, str]:
+    name, is_split, value = given.partition("=")
+    if not is_split:
+        raise UsageError("A --var has no equals sign; give it as NAME=VALUE.")
+    return name, value
+
+
+def _files_in(goal: str) -> list[Path]:
+    """On the command line the goal is the user's own, so a file that it spells out has been named by them."""
+    if not re.search(r"(?i)\b(?:upload|attach)", goal):
+        return []
+    found = re.findall(r"\"([^\"]+\.\w+)\"|'([^']+\.\w+)'|([^\s\"',;]+\.\w+)", goal)
+    return [Path(path) for path in map(os.path.expanduser, map("".join, found)) if os.path.isfile(path)]  # noqa: PTH113 - it never raises
+
+
+def _chat_model() -> "ChatModel | None":
+    from s1a.settings import load_settings
+
+    if not load_settings().chat_model:
+        return None
+    from s1a.decisions.backends.chat import ChatModel
+
+    return ChatModel()
+
+
+def _tell_challenge(_: object, __: str) -> None:
+    tell(
+        "A challenge is in the way. Pass it in the browser's window within five minutes, and the run goes on."
+    )
+
+
 def _tell_step(step: "Step") -> None:
-    what = step.arguments.get("element") or step.arguments.get("url") or ""
+    what = step.arguments.get("element") or step.arguments.get("url") or step.arguments.get("key") or ""
+    if entered := step.arguments.get("text") or ", ".join(step.arguments.get("values", ())):
+        what = f'{what}: "{one_line(entered, 60)}"'
     odds = "" if step.probability is None else f"p={step.probability:.2f}, "
     failure = f": {step.error}" if step.error else ""
     tell(

@@ -24,6 +24,8 @@ class LocalHead(BaseModel):
 
     head: str
     weights: str
+    shares: str | None = None
+    """Another policy, whose weights this head reads as well."""
 
 
 class PolicyFile(BaseModel):

@@ -5,6 +5,7 @@ import uuid
 from collections.abc import Mapping
 from typing import Any
 
+from s1a.decisions.answers import Usage
 from s1a.jiuwen.api import AssistantMessage, AssistantMessageChunk, ToolCall
 
 
@@ -21,3 +22,14 @@ def final_message(text: str) -> Any:
 
 def as_chunk(message: Any) -> Any:
     return AssistantMessageChunk(**{name: getattr(message, name) for name in AssistantMessage.model_fields})
+
+
+def plain_text(content: Any) -> str:
+    if isinstance(content, list):
+        return "".join(part if isinstance(part, str) else part.get("text", "") for part in content)
+    return content or ""
+
+
+def usage_of(message: Any) -> Usage:
+    counted = message.usage_metadata
+    return Usage(1, counted.input_tokens, counted.output_tokens, None) if counted else Usage(1, 0, 0, None)

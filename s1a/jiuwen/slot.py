@@ -8,11 +8,10 @@ from typing import Any
 
 from s1a.agent.actions import Action, Finish, Result
 from s1a.agent.run import Run, Setup
-from s1a.decisions.answers import Usage
 from s1a.decisions.backends.clients import LoopBound
 from s1a.errors import S1aError, UsageError
 from s1a.jiuwen.api import Model
-from s1a.jiuwen.messages import as_chunk, final_message, tool_call_message
+from s1a.jiuwen.messages import as_chunk, final_message, plain_text, tool_call_message, usage_of
 from s1a.jiuwen.protocol import DecisionPolicyModel
 from s1a.runtime.browser import BrowserRuntime
 
@@ -130,16 +129,11 @@ class BrowserSlot(Model):  # type: ignore[misc]
             return None
         async with run.budgeted():
             message = await ask_chat()
-            counted = message.usage_metadata
-            usage = (
-                Usage(1, counted.input_tokens, counted.output_tokens, None)
-                if counted
-                else Usage(1, 0, 0, None)
-            )
+            usage = usage_of(message)
             run.log.usage += usage
             run.log.write("chat", content=message.content, usage=asdict(usage))
             # It goes on to a parent agent, and may repeat what a page said.
-            content = await run.guard.text(_plain(message.content))
+            content = await run.guard.text(plain_text(message.content))
             if not message.tool_calls:
                 run.finish = Finish(
                     "done", "The chat model gave its answer, which nothing has checked.", content
@@ -176,9 +170,3 @@ class BrowserSlot(Model):  # type: ignore[misc]
 
 def _name(tool: Any) -> str:
     return str(tool.get("function", tool).get("name", "") if isinstance(tool, dict) else tool.name)
-
-
-def _plain(content: Any) -> str:
-    if isinstance(content, list):
-        return "".join(part if isinstance(part, str) else part.get("text", "") for part in content)
-    return content or ""

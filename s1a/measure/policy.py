@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from s1a.decisions.answers import ChoiceAnswer, NoulAnswer
-from s1a.decisions.backends.rule import RuleModel
+from s1a.decisions.backends.rule import RuleModel, has_rule
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.policies import Policy
 from s1a.errors import UsageError
 from s1a.measure.cases import Case
 from s1a.measure.metrics import interval, share, yes_no_figures
-from s1a.measure.rules import has_rule, register_rules
+from s1a.measure.rules import register_rules
 
 NO_OPTION = "none of these"
 

@@ -4,7 +4,6 @@ import pkgutil
 from importlib import import_module
 
 import s1a.agent
-from s1a.decisions.backends import rule
 
 
 def register_rules() -> None:
@@ -12,7 +11,3 @@ def register_rules() -> None:
     agent_modules = [module.name for module in pkgutil.walk_packages(s1a.agent.__path__, "s1a.agent.")]
     for name in (*agent_modules, "s1a.envs.wikigame.player", "s1a.rails.injection"):
         import_module(name)
-
-
-def has_rule(policy: str) -> bool:
-    return policy in rule._rules

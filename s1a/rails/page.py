@@ -144,8 +144,7 @@ class GuardedObservation:
         links = [
             control
             for control in self._seen.controls
-            if (control.href or (menus and control.expanded is False and control.role != "combobox"))
-            and not control.disabled
+            if (control.href or (menus and _is_closed(control))) and not control.disabled
         ]
         texts = list(dict.fromkeys(text for link in links for text in (link.name, link.href or "")))
         clean = dict(zip(texts, await self._guard.for_picker(texts), strict=True))
@@ -153,6 +152,10 @@ class GuardedObservation:
             replace(link, name=clean[link.name], href=clean[link.href or ""] or None) for link in links
         )
         return [link for link in screened if MARKER not in f"{link.name} {link.href}"]
+
+    async def for_caller(self, text: str) -> str:
+        """Reads in full what came from the page, and now goes on to a caller or a chat model."""
+        return await self._guard.text(text)
 
     async def is_clean(self, *texts: str) -> bool:
         """Reads in full what the picker chose, which so far may have had only the quick look."""
@@ -198,6 +201,14 @@ def _without(text: str, spans: Sequence[Span], offset: int) -> str:
         if start < end:
             text = text[:start] + MARKER + text[end:]
     return drop_invisible(text)
+
+
+def _is_closed(control: Control) -> bool:
+    return (
+        not control.checked
+        if control.role == "tab"
+        else control.expanded is False and control.role != "combobox"
+    )
 
 
 def _is_on(link: Control, url: str) -> bool:

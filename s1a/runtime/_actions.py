@@ -85,14 +85,17 @@ async def click(tab: TabDriver, target: Target) -> None:
     )
 
 
-async def type_text(tab: TabDriver, target: Target, text: str, submit: bool) -> None:
+async def type_text(tab: TabDriver, target: Target, text: str, submit: bool, append: bool) -> None:
     document = target.document
     if await _check(target, "isTypedInto"):
         await click(tab, target)
         await _ask(document, target, "selectForTyping", target.number)
-        await _enter(tab, text)
+        if append:
+            await tab.page.keyboard.press("ArrowRight")  # from a selection, that leads to its end
+        if text or not append:
+            await _enter(tab, text)
         try:
-            outcome = await _ask(document, target, "compareTyped", text)
+            outcome = await _ask(document, target, "compareTyped", text, append)
         except DocumentGoneError:
             return  # the page acted on the text at once, as one-time code fields do
         if outcome != "same" and submit:

@@ -56,6 +56,7 @@ class BrowserRuntime:
         source = Source(page, cdp_url, ws_endpoint, headed, storage_state, executable_path)
         self._allowed = None if allow_origins is None else AllowList(allow_origins)
         self._connection = Connection(source, timeout, self._allowed)
+        self.headed = headed
         self._timeout = timeout
         self._lock = asyncio.Lock()
         self._starting: asyncio.Future[Window] | None = None
@@ -121,11 +122,15 @@ class BrowserRuntime:
 
         return await self._step(click)
 
-    async def type_text(self, ref: str, text: str, *, submit: bool = False) -> Observation:
-        """Replaces a field's value. With `submit`, presses Enter afterwards."""
+    async def type_text(
+        self, ref: str, text: str, *, submit: bool = False, append: bool = False
+    ) -> Observation:
+        """Replaces a field's value, or with `append` adds to it. With `submit`, presses Enter afterwards."""
         if not isinstance(text, str):
             raise UsageError("The text to type is not a string; convert it with str().")
-        return await self._step(lambda tab: _actions.type_text(tab, tab.reader.target(ref), text, submit))
+        return await self._step(
+            lambda tab: _actions.type_text(tab, tab.reader.target(ref), text, submit, append)
+        )
 
     async def select(self, ref: str, option: str | Sequence[str]) -> Observation:
         """Chooses in a `<select>`, by label or by value."""

@@ -202,3 +202,9 @@ async def test_lines_typed_into_editable_content_keep_their_order(browser, show,
     seen = await show("<div contenteditable aria-label=Note><p>old</p></div>")
     await browser.type_text(ref(seen, "Note"), "one\ntwo")
     assert (await browser.evaluate("document.querySelector('div').innerText")).split() == ["one", "two"]
+
+
+async def test_text_can_be_added_to_what_a_field_holds(chromium, site):
+    seen = await chromium.navigate(site({"/": "<textarea aria-label=Notes>one\ntwo</textarea>"}))
+    seen = await chromium.type_text(seen.controls[0].ref, "\nthree", append=True)
+    assert (seen.controls[0].value, seen.notices) == ("one\ntwo\nthree", ())

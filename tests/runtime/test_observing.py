@@ -272,3 +272,16 @@ async def test_a_strict_content_security_policy_is_no_obstacle(browser, site, re
     strict = Response("<a href=/next>Next</a>", headers={"Content-Security-Policy": policy})
     seen = await browser.navigate(site({"/": strict, "/next": "arrived"}))
     assert (await browser.click(ref(seen, "Next"))).text == "arrived"
+
+
+async def test_layers_groups_and_what_markup_says_of_a_control(chromium, site):
+    card = "<div><h3>{0}</h3><button class='icon-trash'>&nbsp;</button></div>"
+    html = f"""{card.format("Oak")}{card.format("Elm")}
+    <form><input type=password name=pw placeholder=Secret value=abc><button>Go</button></form>
+    <div style="position:fixed;bottom:0;width:300px;height:90px">Cookies <a href=#>OK</a></div>"""
+    seen = await chromium.navigate(site({"/": html}))
+    icon, _, password, button, _ = seen.controls
+    assert [seen.blocks[group.start].text for group in seen.groups if len(group) == 2] == ["Oak", "Elm"]
+    assert [block.text for block in seen.blocks if block.layer] == ["Cookies OK"]
+    assert (icon.hint, icon.form, button.input_type) == ("icon trash", 0, "submit")
+    assert (password.key, password.filled, password.value, password.form) == ("pw", True, None, button.form)

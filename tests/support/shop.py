@@ -2,7 +2,7 @@
 
 NAV = (
     '<nav><a href="/">Home</a> <a href="/products">Products</a> <a href="/pricing">Pricing</a> '
-    '<a href="/help">Help</a> <a href="/logout">Log out</a></nav>'
+    '<a href="/help">Help</a> <a href="/contact">Contact</a> <a href="/logout">Log out</a></nav>'
 )
 
 
@@ -15,6 +15,12 @@ SHOP = {
     "/products": page("Products", '<a href="/p/1">Green lantern</a> <a href="/p/2">Yellow lantern</a>'),
     "/p/1": page("Green lantern", "<p>Burns for nine hours.</p>"),
     "/p/2": page("Yellow lantern", "<p>Burns for twelve hours.</p>"),
+    "/contact": page(
+        "Contact",
+        '<form action="/thanks"><p><label>Email <input name="email" type="email" required></label></p>'
+        '<p><label>Message <textarea name="message"></textarea></label></p><button>Send</button></form>',
+    ),
+    "/thanks": page("Thank you", "<p>We have your message.</p>"),
     "/pricing": page("Pricing", "<p>Starter is $9 a month.</p>"),
     "/help": page(
         "Help", '<a href="/help/returns">Returns and refunds</a> <a href="/help/post">Delivery</a>'

@@ -52,22 +52,26 @@ class ChatModel(RemoteBackend):
 
     async def request(self, state: Content, questions: Mapping[str, Question]) -> Reply:
         asked = {key: _for_prompt(question) for key, question in questions.items()}
-        completion = await self._complete(to_json({"state": state, "questions": asked}))
+        completion = await self._complete(_SYSTEM_PROMPT, to_json({"state": state, "questions": asked}))
         said = _json_object(completion.choices[0].message.content or "")
         answers = {key: _raw_answer(question, said.get(key)) for key, question in questions.items()}
         return Reply(answers, completion.model or self._model, self._usage(completion))
+
+    async def write(self, instructions: str, material: str) -> tuple[str, Usage]:
+        completion = await self._complete(instructions, material)
+        return completion.choices[0].message.content or "", self._usage(completion)
 
     async def aclose(self) -> None:
         if client := self._client.release():
             await client.close()
 
-    async def _complete(self, prompt: str) -> ChatCompletion:
+    async def _complete(self, instructions: str, prompt: str) -> ChatCompletion:
         client = self._client.get()
         try:
             # No temperature and no response format: each is refused by some model or server.
             completion = await client.chat.completions.create(
                 model=self._model,
-                messages=[{"role": "system", "content": _SYSTEM_PROMPT}, {"role": "user", "content": prompt}],
+                messages=[{"role": "system", "content": instructions}, {"role": "user", "content": prompt}],
             )
         except openai.AuthenticationError as error:
             raise DecisionError(f"{client.base_url} refused the key; check S1A_CHAT_API_KEY.") from error

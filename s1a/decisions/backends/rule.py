@@ -23,6 +23,10 @@ def register_rule(policy: str) -> Callable[[Rule], Rule]:
     return register
 
 
+def has_rule(policy: str) -> bool:
+    return policy in _rules
+
+
 class RuleModel(Backend):
     backend = "rule"
 

@@ -9,13 +9,13 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 
 from s1a.decisions.local.encoder import Encoder, Vectors
+from s1a.decisions.phrases import without_ending
 from s1a.decisions.text import words
 
 _MOST_WORDS = 40
 _MOST_ENCODED_LINKS = 600
 _TITLE_PARTS = re.compile(r"\s+[-–—|·»:]+\s+|:\s+")
 _TERM = re.compile(r"\d+(?:\.\d+)+|\b\w\+\+|\b\w#")
-_ENDINGS = re.compile(r"(?<=...)(?:ations?|ments?|ings?|ies|ied|es|ed|e|y|s)$")
 
 
 class Goal:
@@ -26,7 +26,7 @@ class Goal:
         self._learned = weights
         self._words = terms(text)[:_MOST_WORDS] or ["page"]
         self._word_vectors = encoder.embed(self._words)
-        self._stems = [_stem(word) for word in self._words]
+        self._stems = [without_ending(word) for word in self._words]
         telling = _sigmoid(in_context(self._word_vectors) @ weights["word_weights"] + weights["word_bias"])
         self._weights = telling / telling.max()
         self._shares = self._weights / self._weights.sum()
@@ -94,7 +94,7 @@ class Goal:
 
     def names(self, text: str) -> bool:
         """Whether every word of the text is in the goal."""
-        return all(_stem(word) in self._stems for word in terms(text))
+        return all(without_ending(word) in self._stems for word in terms(text))
 
     def _nearness(self, text: str) -> float:
         return float(self._vectors[1] @ self._encoder.embed([text])[0])
@@ -102,10 +102,12 @@ class Goal:
     def _shared(self, text: str) -> list[float]:
         """Of the goal, how much is in the text; of the text, in the goal; the worst gap; a missing number."""
         own = terms(text)
-        stems = {_stem(word) for word in own} | {_stem(a + b) for a, b in pairwise(own)}
+        stems = {without_ending(word) for word in own} | {without_ending(a + b) for a, b in pairwise(own)}
         found = np.array([stem in stems for stem in self._stems])
         asked = dict(zip(self._stems, self._weights, strict=True))
-        precision = sum(0.5 + asked[stem] / 2 for stem in map(_stem, own) if stem in asked) / max(1, len(own))
+        precision = sum(0.5 + asked[stem] / 2 for stem in map(without_ending, own) if stem in asked) / max(
+            1, len(own)
+        )
         numbers = [not word.isalpha() and not hit for word, hit in zip(self._words, found, strict=True)]
         return [
             float(self._shares @ found),
@@ -159,10 +161,6 @@ def _place(address: str) -> str:
         return ""
     names = [re.sub(r"\.(?:html?|php|aspx?)$", "", part) for part in parts]
     return next((name for name in reversed(names) if name not in ("", "index")), "")
-
-
-def _stem(word: str) -> str:
-    return _ENDINGS.sub("", word)
 
 
 def _sigmoid(logits: Any) -> Any:

@@ -8,16 +8,13 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 
-from s1a.decisions.local import download
-from s1a.decisions.local.encoder import session_options
+from s1a.decisions.local.fine_tuned import fine_tuned_session
 from s1a.decisions.local.head import load_weights, softmax
 from s1a.decisions.local.injection_state import named_passage
 from s1a.decisions.local.injection_tokens import InjectionTokenizer, Tokens
 from s1a.decisions.questions import Question
-from s1a.errors import SetupError
 
 Logits: TypeAlias = NDArray[np.float32]
 """A row for each token: that it is part of an instruction, and its vote on the whole passage."""
@@ -32,16 +29,8 @@ class InjectionReader:
 
     def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
         self._tokenizer = InjectionTokenizer()
-        original = download.fetch(download.NETWORK).read_bytes()
-        try:
-            self._weight, self._bias = weights["weight"].T, weights["bias"]
-            self._session = onnxruntime.InferenceSession(
-                _fine_tuned(original, weights), session_options(), providers=["CPUExecutionProvider"]
-            )
-        except Exception as error:  # ONNX Runtime has no common error class
-            raise SetupError(
-                "The injection weights do not fit the encoder; run `s1a doctor --fix` or reinstall s1a."
-            ) from error
+        self._session = fine_tuned_session(weights, "injection")
+        self._weight, self._bias = weights["weight"].T, weights["bias"]
         self._cache: OrderedDict[Tokens, Logits] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -124,14 +113,3 @@ def _tags(slices: Sequence[Logits]) -> Logits:
         covered = tags[at * _STRIDE : at * _STRIDE + len(rows) - 2]
         np.maximum(covered, rows[1:-1, 0], out=covered)
     return tags
-
-
-def _fine_tuned(original: bytes, weights: Mapping[str, NDArray[Any]]) -> bytes:
-    """The pinned network with our changes added. Its hash is pinned, so its tensors' places are too."""
-    network = bytearray(original)
-    for name, change in weights.items():
-        kind, _, place = name.partition(".")
-        if kind == "change":
-            tensor = np.frombuffer(network, "<f4", change.size, int(place))
-            tensor += (change * weights[f"scale.{place}"]).ravel()
-    return bytes(network)

@@ -22,6 +22,10 @@ if TYPE_CHECKING:
 _HEADS = {
     "link-ranker": ("s1a.decisions.local.link_ranker", "LinkRanker"),
     "goal-matcher": ("s1a.decisions.local.goal_matcher", "GoalMatcher"),
+    "goal-tagger": ("s1a.decisions.local.goal_tagger", "shared_tagger"),
+    "task-judge": ("s1a.decisions.local.task_judge", "TaskJudge"),
+    "move-ranker": ("s1a.decisions.local.move_ranker", "MoveRanker"),
+    "value-matcher": ("s1a.decisions.local.value_matcher", "ValueMatcher"),
     "popup-reader": ("s1a.decisions.local.popup_reader", "PopupReader"),
     "challenge-spotter": ("s1a.decisions.local.challenge_spotter", "ChallengeSpotter"),
     "progress-judge": ("s1a.decisions.local.progress_judge", "ProgressJudge"),
@@ -37,6 +41,7 @@ class LocalModel(Backend):
     def __init__(self, policies: Policies | None = None) -> None:
         super().__init__(policies)
         self._heads: dict[str, Head] = {}
+        self._shared: dict[str, dict[str, Any]] = {}
         self._loading = threading.Lock()
 
     async def warm_up(self) -> None:
@@ -91,8 +96,20 @@ class LocalModel(Backend):
                     raise UsageError(f"Policy {policy.name}: set `local.head` to one of {kinds}.")
                 module, name = _HEADS[local.head]
                 build = getattr(import_module(module), name)
-                self._heads[policy.name] = build(load_weights(policy.file(local.weights)), _encoder())
+                weights = load_weights(policy.file(local.weights))
+                if local.shares:
+                    weights = self._shared_weights(self.policies.get(local.shares)) | weights
+                self._heads[policy.name] = build(weights, _encoder())
             return self._heads[policy.name]
+
+    def _shared_weights(self, policy: Policy) -> dict[str, Any]:
+        from s1a.decisions.local.head import load_weights
+
+        if policy.spec.local is None:
+            raise UsageError(f"Policy {policy.name} has no weights to share; correct `local.shares`.")
+        if policy.name not in self._shared:
+            self._shared[policy.name] = load_weights(policy.file(policy.spec.local.weights))
+        return self._shared[policy.name]
 
 
 def _encoder() -> "Encoder":

@@ -26,3 +26,9 @@ class Trees:
             nodes = self._children[2 * nodes + (flat[starts + self._feature[nodes]] > self._cut[nodes])]
         logits: NDArray[np.float64] = self._value[nodes].sum(axis=1, dtype=np.float64) + self._base
         return logits
+
+
+def coarse(features: NDArray[np.float32]) -> NDArray[np.float32]:
+    """In fifths. From finer values, trees learn to recognise the very phrases that they were trained on."""
+    rounded: NDArray[np.float32] = np.round(features * 5) / 5
+    return rounded

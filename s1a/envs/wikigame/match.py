@@ -42,7 +42,7 @@ class Match:
         policy = WikiPolicy(site, await self._player(target), start.title, self.max_clicks, self.on_move)
         setup = Setup(
             model=self.model,
-            make_policy=lambda model, goal: policy,
+            make_policy=lambda model, brief: policy,
             guard=self.guard,
             max_steps=2 * self.max_clicks,  # a covered link takes two steps; the policy counts the clicks
             timeout=_SECONDS_A_CLICK * (self.max_clicks + 1),

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from s1a import load_model
-from s1a.agent.link_follower import LinkFollower
+from s1a.agent.browsing import Browsing
 from s1a.agent.run import Setup, run_direct
 from s1a.agent.run_log import read_log
 from s1a.jiuwen.harness import run_task
@@ -18,7 +18,7 @@ from tests.support.shop import ORDER, SHOP, page
 
 def setup(url, name="local", **options):
     model = load_model(name)
-    return Setup(model=model, make_policy=LinkFollower, guard=guard_for(model), start_url=url, **options)
+    return Setup(model=model, make_policy=Browsing, guard=guard_for(model), start_url=url, **options)
 
 
 @pytest.mark.parametrize(

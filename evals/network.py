@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 from s1a.decisions.local import download
-from s1a.decisions.local.injection_tokens import Tokens
 
 _BASE = "sentence-transformers/all-MiniLM-L6-v2"
 _REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
@@ -20,38 +19,51 @@ _LAYERS, _HEADS, _WIDTH = 6, 12, 384
 
 
 class Network:
-    """Gives each token two logits: that it is part of an instruction, and its vote on the whole window."""
+    """Gives each token `outputs` logits."""
 
-    def __init__(self) -> None:
+    def __init__(self, outputs: int) -> None:
         path = hf_hub_download(_BASE, "model.safetensors", revision=_REVISION)
         self._base = import_module("safetensors.torch").load_file(path)
         self.weights = {name: tensor.clone() for name, tensor in self._base.items()}
-        self.weights |= {"head.weight": torch.randn(2, _WIDTH) * 0.02, "head.bias": torch.zeros(2)}
+        self.weights |= {
+            "head.weight": torch.randn(outputs, _WIDTH) * 0.02,
+            "head.bias": torch.zeros(outputs),
+        }
         self.trained = {
             name: tensor.requires_grad_()
             for name, tensor in self.weights.items()
             if not any(part in name for part in _FROZEN)
         }
 
-    def __call__(self, batch: Sequence[Tokens], dropout: float = 0.0) -> tuple[Any, Any]:
-        """The windows' logits, and the tokens'."""
-        ids = padded([tokens.ids for tokens in batch]).long()
-        echoes = padded([tokens.echoes for tokens in batch]).long()
+    def __call__(
+        self, rows: Sequence[Sequence[int]], marks: Sequence[Sequence[bool]], dropout: float = 0
+    ) -> Any:
+        """`marks` has one more fact about each token, which goes in as its type."""
+        ids = padded(rows).long()
         real = ids != 0
         words = self.weights["embeddings.word_embeddings.weight"][ids]
         if dropout:
             # Dropping whole words keeps the network from resting on any one of them.
             words = words * (torch.rand(*ids.shape, 1) >= dropout)
         hidden = words + self.weights["embeddings.position_embeddings.weight"][: ids.shape[1]]
-        hidden = hidden + functional.embedding(
-            echoes, self.weights["embeddings.token_type_embeddings.weight"]
-        )
+        types = self.weights["embeddings.token_type_embeddings.weight"]
+        hidden = hidden + functional.embedding(padded(marks).long(), types)
         hidden = self._norm(hidden, "embeddings")
         with torch.autocast("cpu", torch.bfloat16):
             for layer in range(_LAYERS):
                 hidden = self._layer(hidden, real, f"encoder.layer.{layer}")
-        tags, votes = self._linear(hidden.float(), "head").unbind(-1)
-        return (tags.masked_fill(~real, -1e4).softmax(-1) * votes).sum(-1), tags
+        return self._linear(hidden.float(), "head")
+
+    def optimiser(self, rate: float, steps: int) -> tuple[Any, Any]:
+        """With its schedule."""
+        fresh = [tensor for name, tensor in self.trained.items() if "head" in name or "token_type" in name]
+        body = [tensor for tensor in self.trained.values() if all(tensor is not other for other in fresh)]
+        groups = [{"params": body}, {"params": fresh, "lr": 8 * rate}]
+        optimiser = torch.optim.AdamW(groups, lr=rate, weight_decay=0.0, fused=True)
+        schedule = torch.optim.lr_scheduler.LambdaLR(
+            optimiser, lambda step: min((step + 1) / 40, 1 - step / steps)
+        )
+        return optimiser, schedule
 
     def export(self) -> dict[str, NDArray[Any]]:
         """Each change from the base, under the place of its tensor in the ONNX file."""

@@ -1,0 +1,53 @@
+"""Generated goals of every kind, with their words marked, for the tagger."""
+
+import re
+from collections.abc import Iterator
+
+from evals.browse.sites import MATERIAL, Site
+from evals.tasks.commands import look_up_errand
+from evals.tasks.episodes import Episode
+from evals.tasks.material import DEEDS, WORDS, Draw, listed
+from s1a.decisions.local.encoder import shared_encoder
+
+_COMMON_WORDS = slice(2500, 22_000)
+_EITHER = ""
+_OPENS = "|".join([*listed(DEEDS["open"]["verbs"]), "take", "find", "locate", "reach", "get to", "look up"])
+
+
+def marked_goals(seed: str, count: int, *, is_test: bool = False) -> Iterator[tuple[str, str]]:
+    """Each with its kind, which is empty where either way of working would serve."""
+    vocabulary = sorted(shared_encoder().tokenizer.get_vocab().items(), key=lambda pair: pair[1])
+    words = [
+        word for word, _ in vocabulary[_COMMON_WORDS] if word.isascii() and word.isalpha() and len(word) > 3
+    ]
+    for at in range(count):
+        draw = Draw(f"{seed} {at}", is_test=is_test, any_words=words)
+        if draw.chance(0.07) and not is_test:
+            yield _linked_page(draw)
+            continue
+        episode = Episode(draw, look_up_errand if draw.chance(0.1) else None)
+        if is_test and not draw.has_kept_back:
+            continue
+        if episode.kind == "task" and draw.chance(0.04):
+            key, item = draw.word("attribute").lower(), draw.mark("i", draw.word("titles"), 0.1)
+            asked = f"{episode.marked.rstrip('.?!')} {draw.goal('then_question', key=key, item=item)}"
+            yield asked.replace(" .", "."), "task and question"
+        else:
+            marks = re.findall(r"\[(\w)!? ([^\]]*)", episode.marked)
+            only_opens = all(
+                re.fullmatch(_OPENS, text.lower()) if tag == "v" else tag in "in" for tag, text in marks
+            )
+            is_page = episode.kind == "task" and only_opens and len(marks) <= 2
+            yield episode.marked, "page" if is_page else episode.kind
+
+
+def _linked_page(draw: Draw) -> tuple[str, str]:
+    site = Site(draw, None)
+    page = draw.choice(list(site.home.walk())[1:])
+    if draw.chance(0.15):
+        deed = draw.choice([*listed(WORDS["row_deed"]), "buy", "buy", "book"])
+        return f"[v {draw.verb(deed).capitalize()}] the [i {page.names[0].lower()}]", "task"
+    template, subject = site.goal(page)
+    kind = _EITHER if template in MATERIAL["phrase_goals"] or template.startswith("What") else "page"
+    template = re.sub(rf"(?i)\b({_OPENS})\b", r"[v \1]", template, count=1)
+    return template.format(f"[{'n' if page.phrases and kind else 'i'} {subject}]"), kind

@@ -1,0 +1,73 @@
+"""Fine-tunes the encoder that reads goals, which is `goal-kind`'s head. Needs the `train` extra.
+
+python -m evals.tasks.train_tagger
+"""
+
+import argparse
+import logging
+import random
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.nn import functional
+
+from evals.network import Network
+from evals.tasks.goals import marked_goals
+from evals.tasks.material import unmarked
+from s1a.decisions.local.encoder import shared_encoder
+from s1a.decisions.local.goal_tagger import KINDS, TAGS, goal_tokens
+from s1a.decisions.local.head import save_weights
+from s1a.resources import resource_dir
+
+_BATCH, _RATE, _WORD_DROPOUT = 32, 2e-4, 0.08
+_log = logging.getLogger("train")
+
+
+def train(goals: list[tuple[str, str]], seed: int) -> Network:
+    encoder, rows = shared_encoder(), []
+    for marked, kind in goals:
+        text, tags = unmarked(marked)
+        rows.append((goal_tokens(text, encoder), torch.tensor(tags), KINDS.index(kind) if kind else -100))
+    # Rows of like length share a batch, which spares most of the padding.
+    rows.sort(key=lambda row: len(row[0].ids) // 6)
+    batches = [rows[at : at + _BATCH] for at in range(0, len(rows), _BATCH)]
+    random.Random(seed).shuffle(batches)
+    torch.manual_seed(seed)
+    network, losses = Network(len(TAGS) + len(KINDS)), []
+    optimiser, schedule = network.optimiser(_RATE, len(batches))
+    for step, batch in enumerate(batches, 1):
+        logits = network([row[0].ids for row in batch], [row[0].capitals for row in batch], _WORD_DROPOUT)
+        said = torch.cat([own[row[0].firsts, : len(TAGS)] for own, row in zip(logits, batch, strict=True)])
+        wanted = torch.cat([row[1] for row in batch]) * 0.99 + 0.005
+        kinds = functional.cross_entropy(
+            logits[:, 0, len(TAGS) :],
+            torch.tensor([row[2] for row in batch]),
+            reduction="sum",
+            label_smoothing=0.02,
+        )
+        loss = 4 * functional.binary_cross_entropy_with_logits(said, wanted) + 0.3 * kinds / len(batch)
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(network.trained.values(), 1.0)
+        optimiser.step()
+        schedule.step()
+        optimiser.zero_grad()
+        losses.append(loss.item())
+        if step % 100 == 0:
+            _log.info("step %d of %d: loss %.3f", step, len(batches), np.mean(losses[-100:]))
+    return network
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--goals", type=int, default=28_000)
+    parser.add_argument("--out", type=Path, default=resource_dir("policies"))
+    arguments = parser.parse_args()
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+    network = train(list(marked_goals(f"{arguments.seed} tagger", arguments.goals)), arguments.seed)
+    save_weights(arguments.out / "goal-kind" / "head.npz", network.export())
+
+
+if __name__ == "__main__":
+    main()

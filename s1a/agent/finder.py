@@ -1,0 +1,147 @@
+"""Reaches a page, or the passage that answers a question, by links and the site's own search."""
+
+from dataclasses import asdict
+from typing import Any
+
+from s1a.agent.actions import Action, Finish, Step
+from s1a.agent.journal import Journal
+from s1a.agent.passages import NO_PASSAGE, Passage, passages
+from s1a.agent.trail import Trail, long_words
+from s1a.agent.values import assign_values
+from s1a.agent.view import view_of
+from s1a.decisions.answers import Answers, ChoiceAnswer, NoulAnswer
+from s1a.decisions.backends.rule import register_rule
+from s1a.decisions.model import DecisionModel
+from s1a.decisions.questions import Question
+from s1a.decisions.text import flatten
+from s1a.errors import DecisionError
+from s1a.rails.page import GuardedObservation, Outline
+from s1a.runtime.observation import Control, Observation
+
+_PATIENCE = 12
+_LOOKS_BEFORE_SEARCH = 3
+_SURE_VALUE = 0.5
+
+
+class Finder:
+    def __init__(self, model: DecisionModel, goal: str, *, wants_page: bool, wants_fact: bool) -> None:
+        self._model = model
+        self._goal = goal
+        self._wants_page, self._wants_fact = wants_page, wants_fact
+        self._goal_met, self._answer = model.policies.get("goal-met"), model.policies.get("answer")
+        self._trail = Trail(model.policies.get("next-link"))
+        self._judged: set[tuple[Outline, frozenset[str]]] = set()
+        self._nearest: tuple[float, str] | None = None
+        self._verdict: Finish | None = None
+        self._looks = 0
+        self._has_searched = False
+
+    async def next(
+        self, page: GuardedObservation, last: Step | None, avoided: frozenset[str]
+    ) -> Action | Finish:
+        if self._verdict:
+            return self._verdict
+        if again := self._trail.retry(last):
+            return again
+        if not page.is_error and (finish := await self._judge(page, avoided)):
+            return finish
+        self._looks += 1
+        is_lost = self._trail.is_cold and self._looks > (_LOOKS_BEFORE_SEARCH if self._wants_page else 0)
+        action = await self._search(page, avoided) if is_lost else None
+        if action is None and self._trail.weak_steps < _PATIENCE:
+            action = await self._trail.follow(page)
+        return action or await self._search(page, avoided) or await self._give_up(page)
+
+    async def _judge(self, page: GuardedObservation, avoided: frozenset[str]) -> Finish | None:
+        """One request: is this the page, does it hold the answer, and which of its links lead on?"""
+        outline = await page.outline()
+        ways = await self._trail.ways(page, outline.url, avoided)
+        offered = await passages(page, self._goal) if self._wants_fact else {}
+        view = (
+            outline,
+            frozenset([*(way.key for way in ways.values()), *(p.text for p in offered.values())]),
+        )
+        if view in self._judged:
+            return None
+        self._judged.add(view)
+        questions = {"met": self._goal_met.question()}
+        if ways:
+            questions["link"] = self._trail.question(ways, outline.url)
+        if offered:
+            questions["answer"] = self._answer.question({name: p.description for name, p in offered.items()})
+        try:
+            answers = await self._model.decide({"goal": self._goal, "page": asdict(outline)}, questions)
+        except DecisionError:
+            if all(
+                self._model.policies.get(q.policy or "").spec.on_failure == "no" for q in questions.values()
+            ):
+                return None
+            raise
+        if ways:
+            self._trail.add(ways, answers.of("link", ChoiceAnswer))
+        return (self._fact(answers, offered) if offered else None) or self._page(answers, outline)
+
+    def _fact(self, answers: Answers, offered: dict[str, Passage]) -> Finish | None:
+        answer = answers.of("answer", ChoiceAnswer)
+        best = max(offered, key=answer.probabilities.__getitem__)
+        probability = answer.probabilities[best]
+        if answer.choice == NO_PASSAGE or probability < self._answer.threshold("found", answer.backend):
+            return None
+        return Finish("done", f"This passage answers the question (p={probability:.2f}).", offered[best].text)
+
+    def _page(self, answers: Answers, outline: Outline) -> Finish | None:
+        met = answers.of("met", NoulAnswer)
+        # A title and an address alone are only a promise.
+        is_empty = not outline.headings and not outline.opening
+        if self._wants_page and met.noul >= self._goal_met.threshold("done", met.backend) and not is_empty:
+            return Finish("done", f"This page meets the goal (p={met.noul:.2f}).", outline.opening or None)
+        if met.noul >= self._goal_met.threshold("near", met.backend):
+            self._nearest = max(self._nearest or (0, ""), (met.noul, outline.url))
+        return None
+
+    async def _search(self, page: GuardedObservation, avoided: frozenset[str]) -> Action | None:
+        refs = set() if self._has_searched else await page.read(_search_boxes)
+        if not refs:
+            return None
+        self._has_searched = True
+        journal = Journal(self._goal, {})
+        journal.saw(await page.read(lambda seen: view_of(seen, self._goal, None, avoided)))
+        for ref, found in (await assign_values(self._model, journal, ())).items():
+            if hash(ref) in refs and found.probability >= _SURE_VALUE and found.value in self._goal:
+                arguments = {"target": ref, "element": "the search box", "text": found.value, "submit": True}
+                return Action("browser_type", arguments, found.probability)
+        return None
+
+    async def _give_up(self, page: GuardedObservation) -> Action | Finish:
+        if self._nearest is None or not await page.is_clean(self._nearest[1]):
+            return Finish(
+                "blocked",
+                "No page seen meets the goal, and no promising link is left; "
+                "start nearer, or name the page as the site does.",
+            )
+        probability, url = self._nearest
+        self._verdict = Finish(
+            "blocked", f"This page comes nearest, but may not meet the goal (p={probability:.2f}); check it."
+        )
+        return self._verdict if url == await page.url() else Action("browser_navigate", {"url": url})
+
+
+def _search_boxes(seen: Observation) -> set[int]:
+    """A goal that only reads may type into nothing else."""
+
+    def is_one(control: Control) -> bool:
+        is_marked = control.role == "searchbox" or control.region == "search" or control.key in ("q", "query")
+        is_field = control.input_type in ("text", "search") and not control.disabled
+        return is_field and (is_marked or "search" in f"{control.name} {control.key}".lower())
+
+    return {hash(control.ref) for control in seen.controls if is_one(control)}
+
+
+@register_rule("goal-met")
+def heading_is_in_goal(state: Any, question: Question) -> str:
+    """For a task: something was sent."""
+    if state.get("steps") is not None:
+        return "true" if state["steps"] and state["steps"][-1].get("submits") else "false"
+    page = state["page"]
+    own = long_words(flatten(page.get("headings", [])[:1]) or page["title"])
+    return "true" if own and 2 * len(own & long_words(state["goal"])) > len(own) else "false"

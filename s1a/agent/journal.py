@@ -1,0 +1,290 @@
+"""What a task has done so far, and from that the state and options that its policies are asked with."""
+
+from collections import Counter
+from collections.abc import Hashable, Mapping
+from typing import Any
+from urllib.parse import quote_plus
+
+from s1a.agent import fields
+from s1a.agent.moves import Assignment, Move, icon_of, possible_moves, wanted_month
+from s1a.agent.view import SURROUNDINGS, View, Widget
+from s1a.runtime.observation import Control
+
+_MOST_BUTTONS = 8
+
+
+class Journal:
+    def __init__(self, goal: str, given: Mapping[str, str]) -> None:
+        self.goal, self.given = goal, given
+        self.plan = ""
+        """A chat model's advice."""
+        self.steps: list[dict[str, Any]] = []
+        self.view: View | None = None
+        self.last: Move | None = None
+        self._earlier: Move | None = None
+        self._before: View | None = None
+        self._times: Counter[Hashable] = Counter()
+        self._entered: dict[str, Move] = {}
+        """By ref, the entries made since their form was last sent."""
+        self._sent: set[Hashable] = set()
+        self._last_sent: tuple[str, frozenset[str]] = "", frozenset()
+        self._visited: set[str] = set()
+
+    @property
+    def instructions(self) -> str:
+        return f"{self.goal} {self.plan}" if self.plan else self.goal
+
+    @property
+    def all_words(self) -> str:
+        return " ".join([self.instructions, *(f'"{value}"' for value in self.given.values())])
+
+    def note(self, move: Move) -> None:
+        assert self.view is not None
+        self.steps.append(move.facts() | ({"dialog": self.view.dialog_text} if _is_in_dialog(move) else {}))
+        self._earlier, self.last, self._before = self.last, move, self.view
+
+    def note_detour(self) -> None:
+        """A link was tried that says nothing about the goal."""
+        self.last = None
+
+    @property
+    def has_sent(self) -> bool:
+        """Whether the last step sent a form that may have changed something."""
+        was_login = any(step.get("type") == "password" for step in self.steps[-3:])
+        return bool(self.last and self.last.submits) and not was_login and not self.steps[-1].get("query")
+
+    def has_begun(self, sender: Control) -> bool:
+        """Whether anything was entered in this button's form, sent or not."""
+        form = fields.form_of(sender)
+        entries = [move.widget.control for move in self._entered.values() if move.widget]
+        is_here = self.view is not None and any(
+            fields.form_of(control) == form and hash(control.ref) in self.view.marks for control in entries
+        )
+        return is_here or self.is_form_back
+
+    def saw(self, view: View, *, was_refused: bool = False, downloaded: bool = False) -> None:
+        """Takes the page as it is now, and closes the last step's record if that is open."""
+        before, move, self.view, self._before = self._before, self.last, view, None
+        self._visited.add(view.url.partition("#")[0])
+        if before is None or move is None:
+            return
+        if was_refused:
+            self.steps.pop()
+            self.last = self._earlier
+            return
+        if downloaded:
+            effect = "downloaded a file"
+        elif view.confirmation is not None:
+            effect = "asked to confirm"
+        elif view.url.partition("#")[0] != before.url.partition("#")[0] or _is_reloaded(before, view):
+            effect = "opened another page"
+        else:
+            effect = (
+                "nothing"
+                if (view.marks, _values(view)) == (before.marks, _values(before))
+                else "changed the page"
+            )
+        self.steps[-1]["effect"] = effect
+        if move.submits and any(
+            quote_plus(entry.value) in view.url for entry in self._entered.values() if entry.value
+        ):
+            self.steps[-1]["query"] = True
+        self._count(move, before)
+
+    def state(self) -> dict[str, Any]:
+        view = self.view
+        assert view is not None
+        controls = [widget.control for widget in view.widgets if widget.control.region not in SURROUNDINGS]
+        buttons = [
+            w for w in view.widgets if w.control.role == "button" and w.control.region not in SURROUNDINGS
+        ]
+        buttons.sort(key=lambda widget: (not widget.is_new, not fields.sends(widget.control)))
+        waiting = {fields.form_of(w.control) for w in view.widgets if w.control.ref in self._entered}
+        page = {
+            "url": view.url,
+            "title": view.title,
+            "headings": list(view.headings),
+            "news": list(view.news),
+            "fields": _values(view),
+            "buttons": list(dict.fromkeys(icon_of(w) or w.control.name[:40] for w in buttons))[
+                :_MOST_BUTTONS
+            ],
+            "dialog": view.confirmation or view.dialog_text,
+            "lists things": any(
+                w.alike > 1 or w.control.name in view.headings
+                for w in view.widgets
+                if w.control.region not in SURROUNDINGS and (w.card or w.row)
+            ),
+            "invalid fields": [control.name for control in controls if control.invalid],
+            "new fields": sum(widget.is_new and fields.takes_text(widget.control) for widget in view.widgets),
+            "entries wait to be sent": any(
+                fields.sends(c) and fields.form_of(c) in waiting for c in controls
+            ),
+            "the form that was sent is still there": self.is_form_back,
+        }
+        state = {
+            "goal": self.goal,
+            "plan": self.plan,
+            "values": dict(self.given),
+            "page": {k: v for k, v in page.items() if v or k == "title"},
+        }
+        return {key: value for key, value in state.items() if value} | {"steps": [*map(dict, self.steps)]}
+
+    @property
+    def is_form_back(self) -> bool:
+        """Whether a form with the fields of the one that was just sent is on the page."""
+        view = self.view
+        if not (view and self.last and self.last.submits and self._last_sent[1]) or "query" in self.steps[-1]:
+            return False
+        senders = (widget for widget in view.widgets if fields.sends(widget.control))
+        return any(_form_key(view, sender)[1] == self._last_sent[1] for sender in senders)
+
+    def options(self, assigned: Mapping[str, Assignment]) -> dict[str, tuple[Move, dict[str, Any]]]:
+        """By name, each move that is still allowed and its description."""
+        view = self.view
+        assert view is not None
+        moves = possible_moves(view, self.all_words, assigned)
+        if self.last and view.confirmation is None:
+            typed_in = next(
+                (
+                    w
+                    for w in view.widgets
+                    if self.last.widget and w.control.ref == self.last.widget.control.ref
+                ),
+                None,
+            )
+            if self.last.deed == "type" and typed_in and typed_in.control.input_type != "textarea":
+                moves.append(Move("enter", typed_in))
+            if self._can_go_back():
+                moves.append(Move("back"))
+        month = wanted_month(view, self.all_words, assigned)
+        options: dict[str, tuple[Move, dict[str, Any]]] = {}
+        for move in moves:
+            if not self._would_repeat(move, view):
+                facts = move.facts() | self._standing(move, view) | ({"wanted month": month} if month else {})
+                options[fields.unused_name(str(move), options)] = move, facts
+        return options
+
+    def _can_go_back(self) -> bool:
+        """Only over links and searches, so that no form is sent again, and never off the first page."""
+        depth = 0
+        for step in self.steps:
+            if step["do"] == "back":
+                depth -= 1
+            elif step.get("effect") == "opened another page":
+                is_query = step.get("query", False)
+                depth = depth + 1 if "address" in step or is_query else 0
+        return depth > 0
+
+    def _count(self, move: Move, view: View) -> None:
+        self._times[move_key(move, view)] += 1
+        if move.widget and move.is_entry:
+            self._entered[move.widget.control.ref] = move
+        elif move.widget and move.submits:
+            form = fields.form_of(move.widget.control)
+            self._last_sent = _form_key(view, move.widget)
+            for ref, entry in list(self._entered.items()):
+                if entry.widget and fields.form_of(entry.widget.control) == form:
+                    self._sent.add(move_key(self._entered.pop(ref), view))
+            self._sent.add(self._last_sent)
+
+    def _would_repeat(self, move: Move, view: View) -> bool:
+        """A form goes once: what was sent is not entered again, and it is not sent again unchanged."""
+        if move.widget is None:
+            return False
+        if move.is_entry:
+            earlier = self._entered.get(move.widget.control.ref)
+            is_again = earlier is not None and (earlier.value, earlier.option) == (move.value, move.option)
+            return is_again or move_key(move, view) in self._sent
+        is_changed = any(
+            entry.widget and fields.form_of(entry.widget.control) == fields.form_of(move.widget.control)
+            for ref, entry in self._entered.items()
+            if hash(ref) in view.marks
+        )
+        if not move.submits or is_changed:
+            return False
+        has_fields = bool(_form_key(view, move.widget)[1])
+        return (
+            _form_key(view, move.widget) in self._sent
+            if has_fields
+            else self._times[move_key(move, view)] > 0
+        )
+
+    def _standing(self, move: Move, view: View) -> dict[str, Any]:
+        """Where the move stands on its page and in the task."""
+        facts: dict[str, Any] = {"times done": self._times[move_key(move, view)]}
+        if move.deed == "accept":
+            facts["dialog"] = move.option
+        if widget := move.widget:
+            control, form = widget.control, fields.form_of(widget.control)
+            mates = [other for other in view.widgets if fields.form_of(other.control) == form]
+            used = [other.position for other in view.widgets if other.control.ref in self._entered]
+            facts |= {
+                "ref": control.ref,
+                "heading": widget.heading,
+                "region": control.region,
+                "fit": round(move.fit, 2),
+                "visited": control.href in self._visited,
+                "new": widget.is_new,
+                "floats": bool(widget.layer),
+                "dialog": view.dialog_text if _is_in_dialog(move) else "",
+                "behind dialog": bool(view.dialog_text) and control.region != "dialog",
+                "place": widget.place if widget.alike > 1 else 0,
+                "alike": widget.alike if widget.alike > 1 else 0,
+                "form": form,
+            }
+            if not move.is_entry and not control.href:
+                between = [o for o in mates if max(used, default=-1) < o.position < widget.position]
+                facts |= {
+                    "form entries": sum(other.control.ref in self._entered for other in mates),
+                    "form fields": sum(_is_field(other) for other in mates),
+                    "earlier buttons": sum(other.control.role == "button" for other in between),
+                    "controls after the last one used": widget.position - max(used) if used else 0,
+                }
+        return {key: fact for key, fact in facts.items() if fact}
+
+
+def _is_field(widget: Widget) -> bool:
+    control = widget.control
+    return (
+        fields.takes_text(control) or bool(control.options) or control.role in ("checkbox", "radio", "switch")
+    )
+
+
+def _is_in_dialog(move: Move) -> bool:
+    return move.widget is not None and move.widget.control.region == "dialog"
+
+
+def _is_reloaded(before: View, view: View) -> bool:
+    return bool(before.widgets) and not any(
+        hash(widget.control.ref) in view.marks for widget in before.widgets
+    )
+
+
+def _values(view: View) -> dict[str, str]:
+    held: dict[str, str] = {}
+    for widget in view.widgets:
+        control = widget.control
+        is_chosen = control.checked and control.role in ("checkbox", "radio", "switch")
+        if value := control.name if is_chosen else control.value:
+            held[fields.unused_name(fields.field_name(widget), held)] = value[:200]
+    return held
+
+
+def _form_key(view: View, member: Widget) -> tuple[str, frozenset[str]]:
+    """The same for one form on two loads of its page."""
+    form = fields.form_of(member.control)
+    names = (
+        w.control.key or w.control.name
+        for w in view.widgets
+        if _is_field(w) and fields.form_of(w.control) == form
+    )
+    return view.url.partition("?")[0] + member.card * (member.alike > 1), frozenset(names)
+
+
+def move_key(move: Move, view: View) -> Hashable:
+    if move.widget is None:
+        return view.url, move.deed, move.option
+    widget = move.widget
+    twin = (widget.row + widget.card or widget.place) if widget.alike > 1 else 0
+    return view.url.partition("#")[0].partition("?")[0], str(move), twin

@@ -1,0 +1,100 @@
+"""From the `pick` policy's answer to a move, and from a move to a tool call."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from s1a.agent import fields
+from s1a.agent.actions import Action
+from s1a.agent.moves import Move, icon_of
+from s1a.decisions.answers import ChoiceAnswer
+from s1a.decisions.backends.rule import register_rule
+from s1a.decisions.phrases import stems
+from s1a.decisions.policies import Policy
+from s1a.decisions.questions import Choice, Question
+
+NO_MOVE = "none of these"
+# Servers round to two places, so that "none of these" often gets exactly 0.
+_SMALLEST_PROBABILITY = 1e-9
+_ODDS_TO_CONFIRM = 2
+
+
+@dataclass(frozen=True)
+class Pick:
+    move: Move
+    probability: float
+    odds: float
+    """Against "none of these"."""
+
+
+def best_move(options: Mapping[str, tuple[Move, Any]], answer: ChoiceAnswer, policy: Policy) -> Pick | None:
+    none = max(answer.probabilities[NO_MOVE], _SMALLEST_PROBABILITY)
+    picks = [Pick(move, p := answer.probabilities[name], p / none) for name, (move, _) in options.items()]
+    picks = [pick for pick in picks if pick.odds >= policy.threshold("least_odds", answer.backend)]
+    picks = [pick for pick in picks if pick.move.deed != "accept" or pick.odds >= _ODDS_TO_CONFIRM]
+    best = max(picks, key=lambda pick: pick.odds, default=None)
+    if best is None or best.move.widget is None or not (best.move.is_entry or best.move.submits):
+        return best
+    # A form is filled from the top, and sent only when no likely entry is left.
+    form = fields.form_of(best.move.widget.control)
+    entries = [
+        pick
+        for pick in picks
+        if pick.move.is_entry
+        and pick.odds >= 1
+        and pick.move.widget
+        and fields.form_of(pick.move.widget.control) == form
+    ]
+    first = [pick for pick in entries if pick.move.widget == entries[0].move.widget]
+    return max(first, key=lambda pick: pick.odds, default=best)
+
+
+def action_for(move: Move, files: Sequence[Path], probability: float | None) -> Action:
+    tool, arguments = _call(move, files)
+    return Action(f"browser_{tool}", arguments, probability)
+
+
+def _call(move: Move, files: Sequence[Path]) -> tuple[str, dict[str, Any]]:
+    if move.widget is None or move.deed == "enter":
+        calls: dict[str, tuple[str, dict[str, Any]]] = {
+            "enter": ("press_key", {"key": "Enter"}),
+            "scroll": ("scroll", {"direction": "bottom"}),
+            "back": ("navigate_back", {}),
+            "accept": ("handle_dialog", {"accept": True}),
+        }
+        return calls[move.deed]
+    control = move.widget.control
+    target = {"target": control.ref, "element": icon_of(move.widget) or control.name or control.role}
+    match move.deed:
+        case "type":
+            return "type", target | {"text": fields.as_taken(move.value, move.widget)}
+        case "append":
+            return "type", target | {"text": f"\n{move.value}", "append": True}
+        case "select":
+            keeps = control.input_type == "select-multiple"
+            kept = [text for text in control.options if keeps and f", {text}, " in f", {control.value}, "]
+            return "select_option", target | {"values": [*kept, move.option]}
+        case "upload":
+            path = next((str(path) for path in files if path.name == Path(move.value).name), move.value)
+            return "file_upload", target | {"paths": [path]}
+    return "click", target
+
+
+@register_rule("pick")
+def move_sharing_most_words(state: Any, question: Question) -> str:
+    """Entries before clicks, nothing twice, and a form's button once something is entered."""
+    wanted = set(stems(state["goal"]))
+
+    def worth(about: Any) -> float:
+        if not isinstance(about, Mapping) or about.get("times done"):
+            return 0
+        own = set(stems(about.get("value") or about.get("icon") or about.get("name", "")))
+        around = len(wanted & set(stems(f"{about.get('row', '')} {about.get('card', '')}")))
+        shared = len(own & wanted) / max(1, len(own))
+        is_ready = about.get("submits") and about.get("form entries")
+        return shared * (1 + (about["do"] != "click") + around / 10) + 0.9 * bool(is_ready)
+
+    options = question.criteria if isinstance(question, Choice) else {}
+    best = max(options, key=lambda name: worth(options[name]))
+    return best if worth(options[best]) >= 0.5 else NO_MOVE
