@@ -97,7 +97,10 @@ export function guardClicks() {
     if (!event.isTrusted) return;
     if (event.type === "pointerdown") {
       const { surfaces } = click;
-      const hit = surfaces && topmostAt(event.clientX, event.clientY);
+      // A hover style can shift the page for a moment, so that the press goes to a neighbour.
+      const [pressed] = event.composedPath();
+      const isAstray = surfaces?.every((one) => !isInside(pressed, one) && !isInside(one, pressed));
+      const hit = isAstray ? pressed : surfaces && topmostAt(event.clientX, event.clientY);
       click.surfaces = null;
       click.isSwallowed = Boolean(hit) && !surfaces.some((surface) => receives(surface, surfaces[0], hit));
       if (click.isSwallowed) click.missed = coveredBy(hit).reason;

@@ -55,9 +55,9 @@ const ACTIONS = {
     aim(element);
     setFormatted(element, text);
   },
-  selectForTyping(number) {
+  selectForTyping(number, part) {
     if (click.missed) throw new Refusal("stale", click.missed);
-    selectForTyping(controlNumbered(number));
+    selectForTyping(controlNumbered(number), part);
   },
   compareTyped,
   choose(target, wanted) {

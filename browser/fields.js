@@ -49,15 +49,23 @@ export function setFormatted(element, text) {
 let typingInto = null;
 
 /** Selects the old value, in the field that was clicked or in the one that the click put in its place. */
-export function selectForTyping(element) {
+export function selectForTyping(element, part) {
   const focused = innermost((root) => root.activeElement);
   const isStandIn = !element || !takesKeys(element) || !element.isConnected || !wasShown.has(focused);
   if (!focused || !takesKeys(focused) || !(isInside(focused, element) || isStandIn)) {
     throw new Refusal("failed", "did not take the focus when clicked, so nothing was typed; look again");
   }
   typingInto = focused;
-  if (focused.isContentEditable) getSelection().selectAllChildren(focused);
+  if (part) selectPart(focused, part);
+  else if (focused.isContentEditable) getSelection().selectAllChildren(focused);
   else focused.select();
+}
+
+function selectPart(field, part) {
+  const isReadable = typeof field.selectionStart === "number" && field.type !== "password";
+  const start = isReadable ? field.value.indexOf(part) : -1;
+  if (start < 0) throw new Refusal("usage", "does not hold the text to replace, so nothing was typed");
+  field.setSelectionRange(start, start + part.length);
 }
 
 let wasShown = new WeakSet();
@@ -71,14 +79,14 @@ export function noteShownFields(element) {
 }
 
 /** Compares in the page, so that a password does not leave it. Spacing and punctuation may be the page's. */
-export function compareTyped(text, isAppended) {
+export function compareTyped(text, isPart) {
   const field = typingInto;
   typingInto = null;
   if (!field?.isConnected) return "same";
   const held = field.isContentEditable ? editedText(field) : field.value;
   const bare = (value) => value.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
   const [now, typed] = field.type === "password" ? [held, text] : [bare(held), bare(text)];
-  if (isAppended ? now.endsWith(typed) : now === typed) return "same";
+  if (isPart ? now.includes(typed) : now === typed) return "same";
   return held.trim() ? "different" : "empty";
 }
 

@@ -20,7 +20,7 @@ def fit_trees(
     offsets = np.repeat(roots, list(map(len, trees)))[:, None]
     children = np.stack([nodes["left"], nodes["right"]], axis=1) + offsets
     own = np.arange(len(nodes))[:, None]
-    table = {
+    table: dict[str, Any] = {
         "roots": roots.astype(np.int32),
         "feature": nodes["feature_idx"].astype(np.int16),
         "children": np.where(nodes["is_leaf"][:, None], own, children).ravel().astype(np.int32),

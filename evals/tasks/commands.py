@@ -223,7 +223,7 @@ def choose_errand(site: Site) -> Errand:
 def kind_errand(site: Site) -> Errand:
     """The control is named by its kind alone."""
     draw = site.draw
-    style = draw.one("only; only; among; among; dialog; dialog; section; section")
+    style = draw.one("only; only; among; among; dialog; dialog; section; section; section")
     kind = draw.choice(list(_KINDS) if style == "among" else ["button", "text"])
     ending, button = _submitting(site, 0.8 * (style == "section"))
     template = f"only_{kind}" if style == "only" else style
@@ -265,7 +265,7 @@ def kind_errand(site: Site) -> Errand:
 def entry_errand(site: Site) -> Errand:
     """One value, from the goal or from the page, for a field that may have no label."""
     draw = site.draw
-    style = draw.one("plain; plain; plain; twice; lookup; labels; copy; prefix")
+    style = draw.one("plain; plain; plain; twice; lookup; lookup; labels; copy; copy; prefix")
     field = new_field(
         draw,
         draw.one("date; time; first_name; code; title; other; message")

@@ -31,7 +31,7 @@ _ERRANDS: list[tuple[Callable[[Site], Errand], float, float]] = [
     (commands.hunt_errand, 5, 0.7),
     (commands.choose_errand, 7, 0.8),
     (commands.kind_errand, 4, 1),
-    (commands.entry_errand, 6, 0.9),
+    (commands.entry_errand, 7, 0.9),
     (commands.visit_errand, 3, 0),
     (commands.look_up_errand, 3, 0),
 ]

@@ -43,7 +43,7 @@ def new_field(draw: Draw, kind: str, *, is_asked: bool = True) -> Field:
     elif about.get("suggests") and draw.chance(0.4):
         made.guise = "suggest"
     elif about.get("type") == "date":
-        made.guise = draw.one("text; text; text; calendar; parts")
+        made.guise = draw.one("text; text; calendar; calendar; parts")
     return made
 
 
@@ -426,6 +426,8 @@ def form_errand(site: Site) -> Errand:
             yield clicks(first.button)
         has_review = is_sent and not site.is_bare and draw.chance(0.1)
         form = Form(site, fields[cut:], draw.one("Continue; Review; Next") if has_review else button, 2)
+        if draw.chance(0.12):  # a toolbar above the fields
+            form.box.children.insert(0, form.box.children.pop())
         site.body = [*[site.say("review")] * bool(cut), form.box]
         yield from form.fill()
         if has_review:

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from evals.browse.sites import MATERIAL, Site
 from evals.tasks.commands import look_up_errand
 from evals.tasks.episodes import Episode
-from evals.tasks.material import DEEDS, WORDS, Draw, listed
+from evals.tasks.forms import new_field
+from evals.tasks.material import DEEDS, FIELDS, WORDS, Draw, listed, recased
 from s1a.decisions.local.encoder import shared_encoder
 
 _COMMON_WORDS = slice(2500, 22_000)
+_PHRASINGS = Path(__file__).with_name("phrasings.txt").read_text(encoding="utf-8").splitlines()
 _EITHER = ""
 _OPENS = "|".join([*listed(DEEDS["open"]["verbs"]), "take", "find", "locate", "reach", "get to", "look up"])
 
@@ -25,6 +28,9 @@ def marked_goals(seed: str, count: int, *, is_test: bool = False) -> Iterator[tu
         if draw.chance(0.07) and not is_test:
             yield _linked_page(draw)
             continue
+        if draw.chance(0.3) and not is_test:
+            yield _phrasing(draw), "task"
+            continue
         episode = Episode(draw, look_up_errand if draw.chance(0.1) else None)
         if is_test and not draw.has_kept_back:
             continue
@@ -39,6 +45,47 @@ def marked_goals(seed: str, count: int, *, is_test: bool = False) -> Iterator[tu
             )
             is_page = episode.kind == "task" and only_opens and len(marks) <= 2
             yield episode.marked, "page" if is_page else episode.kind
+
+
+def _phrasing(draw: Draw) -> str:
+    """A looser way of asking, for which there is no page to play."""
+
+    def value() -> str:
+        kind = draw.one("other; other; price; date; city; category; status; maker; email; code; title")
+        return draw.mark("x", new_field(draw, kind).value, 0.25)
+
+    def key() -> str:
+        return draw.choice(
+            [draw.word("attribute"), draw.early(FIELDS[draw.choice(list(FIELDS))]["names"])]
+        ).lower()
+
+    thing, flag = draw.word("thing"), draw.word("flag").lower()
+    bare = draw.mark("i", draw.fill(draw.one("{title}; {title}; {noun}; {first}; {CODE}-{nn}; {Noun}")), 0.25)
+    said = draw.either(draw.choice(_PHRASINGS)).format(
+        item=draw.goal("item", thing=thing, item=bare),
+        bare=bare,
+        thing=thing,
+        things=f"{thing}s",
+        key=key(),
+        other_key=key(),
+        value=value(),
+        other=value(),
+        kind=draw.mark("x", draw.word(draw.one("noun; adjective")), 0),
+        title=draw.mark("x", draw.word("titles"), 0.5),
+        text=draw.mark(
+            "x", draw.fill(draw.one("{sentence}; {Noun} {noun} in {noun}; {title} is {adjective}.")), 0.85
+        ),
+        number=draw.mark("x", draw.fill(draw.one("{n}; {nn}; {n}.{nn}")), 0),
+        flag=draw.mark("x", flag, 0.15),
+        unflag=draw.mark("x!", flag, 0.15),
+        name=draw.mark("n", draw.word("place").lower(), 0.1),
+        person=draw.mark("x", draw.fill(draw.one("{first}; {first} {last}")), 0.1),
+        user=draw.mark("x", new_field(draw, "username").value),
+        password=draw.mark("x", new_field(draw, "password").value),
+    )
+    if said.startswith("[v"):
+        said = draw.one(WORDS["goals"]["wrap"]).replace("{}", recased(said, upper=False))
+    return recased(said, upper=True)
 
 
 def _linked_page(draw: Draw) -> tuple[str, str]:

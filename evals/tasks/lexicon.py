@@ -29,6 +29,7 @@ def lexicon_rows(draw: Draw) -> list[tuple[str, str]]:
                 (text, kind)
                 for text in {draw.fill(draw.one(about["values"])) for _ in range(_VALUES_OF_A_FIELD)}
             ]
+    rows += [(draw.word("told"), "success") for _ in range(24)]
     known = {lexicon_form(text) for text, _ in rows}
     others = [
         text
@@ -39,7 +40,7 @@ def lexicon_rows(draw: Draw) -> list[tuple[str, str]]:
         *(draw.word(pool) for pool in ("titles", "sentence") for _ in range(70)),
         *(draw.code() for _ in range(30)),
     ]
-    others += listed(WORDS["filler"])
+    others += [*listed(WORDS["filler"]), *listed(WORDS["page_line"])]
     return sorted(
         (lexicon_form(text), kind)
         for text, kind in [*rows, *((t, _UNKNOWN) for t in others if lexicon_form(t) not in known)]

@@ -78,12 +78,16 @@ class Draw(random.Random):
         return self.early(DEEDS[deed]["verbs"])
 
     def goal(self, kind: str, /, **parts: str) -> str:
-        template = self.own(WORDS["goals"][kind])
-        return re.sub(r"<([^>]*)>", lambda found: self.choice(found[1].split("|")), template).format(**parts)
+        return self.either(self.own(WORDS["goals"][kind])).format(**parts)
+
+    def either(self, template: str) -> str:
+        while "<" in template:
+            template = re.sub(r"<([^<>]*)>", lambda found: self.choice(found[1].split("|")), template)
+        return template
 
     def mark(self, tag: str, text: str, quoting: float = 0.4) -> str:
-        opening, closing = self.choice(['""', '""', '""', "''", "“”"]) if self.chance(quoting) else ("", "")
-        return f"{opening}[{tag} {text}]{closing}"
+        quotes = self.choice(['""', '""', '""', "''", "“”"]) if self.chance(quoting) else ""
+        return f"{quotes[:1]}[{tag} {text}]{quotes[1:]}"
 
     def code(self) -> str:
         return "".join(self.choices(string.ascii_letters + string.digits, k=self.randint(2, 7)))

@@ -40,7 +40,7 @@ def main() -> None:
     sets: dict[str, list[dict[str, Any]]] = defaultdict(list)
     for at in range(600):
         draw = Draw(f"test {at}", is_test=True)
-        episode, own = Episode(draw), defaultdict(list)
+        episode, own = Episode(draw), defaultdict[str, list[Any]](list)
         for case in episode.cases() if draw.has_kept_back else ():
             own[case.policy] += rows_of(case, draw)
         for policy, rows in own.items():  # one row an errand, so that rows are independent

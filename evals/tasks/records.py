@@ -28,7 +28,7 @@ class Catalogue:
         if draw.chance(0.3):
             self.others.append(f"{self.item} {draw.one('II; Pro; copy; Mini; Jr')}")
         self.style = draw.one("table; table; cards; lines")
-        self.action_style = draw.one("link; button; button; icon")
+        self.action_style = draw.one("link; button; button; icon; icon")
         self.actions: dict[str, str] = {}
         self.title = draw.one("ITEM; ITEM; ITEM; ITEM; ITEM; ITEM - {sentence}; {noun}.ITEM; ITEM ({n})")
         self.are_linked, self.is_adding, self.must_search = True, False, False
@@ -143,6 +143,7 @@ class Catalogue:
                 Box([row(f"By {key.lower()}"), *(row(link(n, f"{self.things}?{key}={n}")) for n in names)])
                 for key, names in lists
             )
+        tools += [row(draw.word("page_line"))] * draw.chance(0.4)
         site.load(self.heading, [*self.sidebar(), *tools, Box(nodes), *extras], path=path or self.things)
 
     def sidebar(self) -> list[Node]:
@@ -485,6 +486,9 @@ def _after(things: Catalogue, deed: str, verb: str, note: Field) -> Script:
         )
         if things.action_style == "icon":
             form.button.set(name="", hint=draw.one(f"send {deed}; icon send; send"))
+            closer = Element("button", "", hint=draw.one(f"close {deed}; icon close; back"))
+            form.box.children.pop()
+            form.box.children.insert(draw.choice([0, 2]), row(closer, form.button))
         site.body = [form.box]
         yield from form.fill()
         yield from send(site, form)

@@ -42,7 +42,7 @@ _TREES = {
 _MISTAKES = {
     VERB: (-1, NAME, KEY),
     KEY: (-1, THING, VALUE),
-    VALUE: (ITEM, ITEM, NAME, KEY),
+    VALUE: (ITEM, ITEM, NAME, KEY, THING),
     ITEM: (VALUE, VALUE, NAME),
     NAME: (ITEM, VALUE, THING, VERB),
     THING: (KEY, NAME, -1),
@@ -53,7 +53,7 @@ _log = logging.getLogger("train")
 
 def misread(tags: Vectors, draw: Draw) -> Vectors:
     """The true tags with a tagger's doubts and slips, so that the trees also weigh the page's words."""
-    tags, rate = tags.copy(), draw.choice([0, 0.05, 0.2])
+    tags, rate = tags.copy(), draw.choice([0, 0.1, 0.25])
     starts = [*np.flatnonzero(tags[:, BEGINS] + (tags[:, :PARTS].sum(axis=1) == 0)), len(tags)]
     for start, end in pairwise(starts):
         part, share = int(tags[start, :PARTS].argmax()), draw.choice([1, draw.random()])
@@ -71,7 +71,8 @@ def misread(tags: Vectors, draw: Draw) -> Vectors:
 
 def gather(lexicons: list[dict[str, Any]], seeds: Iterable[str]) -> dict[str, list[Any]]:
     """By policy, features with their labels."""
-    found, told = defaultdict(list), dict[str, Vectors]()
+    found: dict[str, list[Any]] = defaultdict(list)
+    told: dict[str, Vectors] = {}
     rng = np.random.default_rng(0)
     for at, seed in enumerate(seeds):
         episode = Episode(Draw(seed))
@@ -143,7 +144,8 @@ def fit_values(training: list[Any], validation: list[Any]) -> dict[str, Any]:
     def finals(forms: list[Any]) -> list[Any]:
         picked = [(*finalists(first, read, features), labels) for read, features, labels in forms]
         return [
-            (np.vstack(rows), np.take_along_axis(labels, at, axis=1).ravel()) for at, rows, labels in picked
+            (rows.reshape(-1, rows.shape[2]), np.take_along_axis(labels, at, axis=1).ravel())
+            for at, rows, labels in picked
         ]
 
     # Few trees, so that their scores on the forms that they were fitted to are no better than on new ones.
@@ -194,13 +196,13 @@ def fit_lexicons(seed: int) -> list[dict[str, Any]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--errands", type=int, default=8000)
+    parser.add_argument("--errands", type=int, default=5500)
     parser.add_argument("--out", type=Path, default=resource_dir("policies"))
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     seed, lexicons = arguments.seed, fit_lexicons(arguments.seed)
     training = gather(lexicons, (f"{seed} training {at}" for at in range(arguments.errands)))
-    validation = gather(lexicons, (f"{seed} validation {at}" for at in range(arguments.errands // 16)))
+    validation = gather(lexicons, (f"{seed} validation {at}" for at in range(arguments.errands // 22)))
     save_heads(lexicons[0], training, validation, arguments.out)
 
 

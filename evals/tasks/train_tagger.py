@@ -61,7 +61,7 @@ def train(goals: list[tuple[str, str]], seed: int) -> Network:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--goals", type=int, default=28_000)
+    parser.add_argument("--goals", type=int, default=26_000)
     parser.add_argument("--out", type=Path, default=resource_dir("policies"))
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")

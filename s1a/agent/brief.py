@@ -8,6 +8,7 @@ from pathlib import Path
 from pydantic import BaseModel
 
 from s1a.agent.writer import Writer
+from s1a.decisions.phrases import quotations
 from s1a.errors import UsageError, one_line
 from s1a.rails.permissions import Permissions
 
@@ -41,21 +42,27 @@ def goal_and_values(
     goal: str, values: Mapping[str, str], permissions: Permissions
 ) -> tuple[str, dict[str, str]]:
     """A goal may call on a value or secret as {name}, {{name}} or $name, and on a secret by its bare name."""
-    left = dict(permissions.secrets.redact(values))
-    for name, value in values.items():
-        quoted = '"{}"'.format(left[name].replace("\\", "\\\\"))
-        goal, uses = (
-            re.subn(rf"[\"']?(?:{_mention(name)})[\"']?", quoted, goal) if '"' not in value else (goal, 0)
-        )
-        if uses:
-            del left[name]
-    for placeholder in permissions.secrets.placeholders:
-        name = placeholder.strip("{}")
-        bare = rf"|\b{name}\b" if name.isupper() else ""
-        goal, uses = re.subn(_mention(name) + bare, placeholder, goal)
-        if not uses and placeholder not in left.values():
-            left[name] = placeholder
-    return goal, left
+    secrets = permissions.secrets
+    known = {name: secrets.redact(value) for name, value in values.items()}
+    known = {placeholder.strip("{}"): placeholder for placeholder in secrets.placeholders} | known
+    bare = [name for name in known if name.isupper() and name not in values]
+    mentions = [*map(_mention, known), *(rf"(?<![\w{{$]){name}\b" for name in bare)]
+    quoted, used = quotations(goal), set()
+
+    def stand_in(found: re.Match[str]) -> str:
+        name = found[0] if found[0] in known else found[0].strip("${} ")
+        around = next((span for span in quoted if span.start <= found.start() < span.end), None)
+        if found[0] in bare and around and around != found.span():
+            return found[0]  # a word in a message, as in "I forgot my PIN"
+        if name not in known or '"' in known[name]:
+            return found[0]
+        used.add(name)
+        return known[name] if around or name not in values else f'"{known[name]}"'
+
+    goal = re.sub("|".join(mentions), stand_in, goal) if mentions else goal
+    given = [known[name] for name in values]
+    left = (name for name in known if name not in used and (name in values or known[name] not in given))
+    return goal, {name: known[name] for name in left}
 
 
 def files_of(goal: str, permissions: Permissions) -> tuple[Path, ...]:

@@ -65,8 +65,7 @@ class Browsing:
                 len(self._downloads),
             )
             said = await self._operator.next(page, self._outcome, clearance, downloaded=downloaded)
-            has_acted = isinstance(said, Finish) and said.status in ("done", "blocked")
-            if not (has_acted and self._finder):
+            if not (isinstance(said, Finish) and said.status == "done" and self._finder):
                 return said
             self._operator = self._outcome = None
         assert self._finder is not None

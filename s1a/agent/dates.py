@@ -44,12 +44,17 @@ def parse_time(text: str) -> time | None:
     return time(hour, minute) if hour < 24 and minute < 60 else None
 
 
+def is_day_first(hints: str) -> bool:
+    found = _PATTERN.search(hints)
+    return found is not None and found[0][0] in "dD"
+
+
 def in_pattern(text: str, hints: str, held: str) -> str:
     """The date in the pattern that a field's hints or its old value show; else as it was written."""
     found = _PATTERN.search(hints)
     pattern = found[0].lower() if found else "yyyy-mm-dd" if re.fullmatch(r"\d{4}-\d\d-\d\d", held) else ""
-    day = parse_date(text, day_first=pattern.startswith("d"))
+    day = parse_date(text, day_first=is_day_first(hints))
     if day is None or not (pattern or text.isalpha()):
         return text
-    parts = {"yyyy": "%Y", "yy": "%y", "mmm": "%b", "mm": "%m", "dd": "%d"}
+    parts = {"yyyy": "%Y", "yy": "%y", "mmmm": "%B", "mmm": "%b", "mm": "%m", "dd": "%d"}
     return day.strftime(re.sub("[dmy]+", lambda part: parts.get(part[0], ""), pattern or "yyyy-mm-dd"))

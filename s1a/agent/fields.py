@@ -7,19 +7,30 @@ from typing import Any
 
 from s1a.agent import dates
 from s1a.agent.view import View, Widget
-from s1a.decisions.phrases import NUMBER_WORDS, shape, value_spans
+from s1a.decisions.phrases import NUMBER_WORDS, value_spans
 from s1a.runtime.observation import Control
 
 LEAVE = "leave it"
 
-_MOST_FIELDS = 40
+_MOST_FIELDS = 60
 _TYPED_ROLES = ("textbox", "searchbox", "spinbutton")
 _NAMED_CHARACTERS = 80
+_REPLACEMENT = re.compile(
+    r"\b(?:replace|swap|change) (?:the (?P<named>word|phrase|typo) )?(?P<part>.{1,200}?) (?:with|for|by|to) ",
+    re.IGNORECASE,
+)
+_NUMBER = re.compile(r"[$€£]?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)(?:%| [^\W\d]+)?")
 
 
 def takes_text(control: Control) -> bool:
     is_typed_list = control.role == "combobox" and control.input_type in ("text", "search", "textarea")
     return control.role in _TYPED_ROLES or is_typed_list or control.input_type in ("range", "file")
+
+
+def is_search_box(control: Control) -> bool:
+    is_marked = control.role == "searchbox" or control.region == "search" or control.key in ("q", "query")
+    is_named = "search" in f"{control.name} {control.key}".lower().replace("research", "")
+    return control.input_type in ("text", "search") and not control.disabled and (is_marked or is_named)
 
 
 def form_of(control: Control) -> str:
@@ -84,7 +95,7 @@ def value_options(
         (field_name(w), w.control.value) for w in view.widgets if takes_text(w.control) and w.control.value
     ]
     for label, text in [*view.pairs, *texts[:3]]:
-        if text not in options and text not in given.values():
+        if text not in options and text not in given.values() and "{{" not in text:
             options[text] = {"on the page as": label}
     options |= {path.name: {"file": path.name} for path in files if path.name not in options}
     options |= {text: {"given as": name} for name, text in given.items()}
@@ -100,16 +111,32 @@ def as_taken(value: str, widget: Widget) -> str:
         clock = dates.parse_time(value)
         return clock.strftime("%H:%M") if clock else value
     if control.role in ("spinbutton", "slider"):
-        number = re.search(r"-?\d[\d,]*(?:\.\d+)?", NUMBER_WORDS.get(value.lower(), value))
-        return number[0].replace(",", "") if number and shape(value) != "secret" else value
-    return dates.in_pattern(value, f"{control.hint} {control.name} {widget.row}", control.value or "")
+        number = _NUMBER.fullmatch(NUMBER_WORDS.get(value.lower(), value))
+        return number[1].replace(",", "") if number else value
+    return dates.in_pattern(value, _hints(widget), control.value or "")
+
+
+def replaced_part(goal: str, widget: Widget) -> str:
+    """The words that the goal wants swapped inside a longer text, as in: replace the word A with B."""
+    held = widget.control.value or ""
+    for found in _REPLACEMENT.finditer(goal) if widget.control.input_type == "textarea" and held else ():
+        part = found["part"].strip("\"'“”‘’")
+        if (found["named"] or part in held) and part != held.strip():
+            return part
+    return ""
 
 
 def holds(widget: Widget, value: str) -> bool:
     held = (widget.control.value or "").strip()
     day = dates.parse_date(value)
-    is_same_day = day is not None and day in (dates.parse_date(held), dates.parse_date(held, day_first=True))
+    is_same_day = day is not None and day == dates.parse_date(
+        held, day_first=dates.is_day_first(_hints(widget))
+    )
     return held in (value.strip(), as_taken(value, widget)) or is_same_day
+
+
+def _hints(widget: Widget) -> str:
+    return f"{widget.control.hint} {widget.control.name} {widget.row}"
 
 
 def missing(view: View, sender: Control) -> list[Widget]:
@@ -118,9 +145,13 @@ def missing(view: View, sender: Control) -> list[Widget]:
     typed = [widget for widget in form if takes_text(widget.control)]
     chosen = {widget.control.key for widget in form if widget.control.checked}
     empty: dict[str, Widget] = {}
-    for widget in form if sender.form else ():
+    for widget in form:
         control = widget.control
-        is_login = len(typed) <= 2 and any(other.control.input_type == "password" for other in typed)
+        is_login = (
+            bool(sender.form)
+            and len(typed) <= 2
+            and any(other.control.input_type == "password" for other in typed)
+        )
         if control.role in ("radio", "checkbox"):
             is_empty = not control.checked and not (control.role == "radio" and control.key in chosen)
         else:

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from s1a.agent.actions import Action, Finish, Step
+from s1a.agent.fields import is_search_box
 from s1a.agent.journal import Journal
 from s1a.agent.passages import NO_PASSAGE, Passage, passages
 from s1a.agent.trail import Trail, long_words
@@ -16,11 +17,10 @@ from s1a.decisions.questions import Question
 from s1a.decisions.text import flatten
 from s1a.errors import DecisionError
 from s1a.rails.page import GuardedObservation, Outline
-from s1a.runtime.observation import Control, Observation
+from s1a.runtime.observation import Observation
 
 _PATIENCE = 12
 _LOOKS_BEFORE_SEARCH = 3
-_SURE_VALUE = 0.5
 
 
 class Finder:
@@ -107,7 +107,7 @@ class Finder:
         journal = Journal(self._goal, {})
         journal.saw(await page.read(lambda seen: view_of(seen, self._goal, None, avoided)))
         for ref, found in (await assign_values(self._model, journal, ())).items():
-            if hash(ref) in refs and found.probability >= _SURE_VALUE and found.value in self._goal:
+            if hash(ref) in refs and found.value in self._goal:
                 arguments = {"target": ref, "element": "the search box", "text": found.value, "submit": True}
                 return Action("browser_type", arguments, found.probability)
         return None
@@ -128,13 +128,7 @@ class Finder:
 
 def _search_boxes(seen: Observation) -> set[int]:
     """A goal that only reads may type into nothing else."""
-
-    def is_one(control: Control) -> bool:
-        is_marked = control.role == "searchbox" or control.region == "search" or control.key in ("q", "query")
-        is_field = control.input_type in ("text", "search") and not control.disabled
-        return is_field and (is_marked or "search" in f"{control.name} {control.key}".lower())
-
-    return {hash(control.ref) for control in seen.controls if is_one(control)}
+    return {hash(control.ref) for control in seen.controls if is_search_box(control)}
 
 
 @register_rule("goal-met")

@@ -15,6 +15,7 @@ _PATIENCE_SECONDS = 300
 _LOOK_SECONDS = 0.5
 # Someone who is still typing an answer has not given it.
 _STEADY_SECONDS = 2.0
+_QUIET_SECONDS = 15.0
 
 
 class Person:
@@ -37,7 +38,8 @@ class Person:
         return self._runtime.headed and await self._changed()
 
     async def _changed(self) -> bool:
-        last, changed_at = await self._glance(), time.monotonic()
+        # Not every challenge shows that it was passed, so a quiet page is looked at now and then too.
+        last, changed_at = await self._glance(), time.monotonic() + _QUIET_SECONDS
         while time.monotonic() < self._gives_up_at:
             await asyncio.sleep(_LOOK_SECONDS)
             if (now := await self._glance()) != last:
@@ -48,4 +50,6 @@ class Person:
 
     async def _glance(self) -> object:
         seen = await self._runtime.observe()
-        return seen.url, [(control.value, control.checked) for control in seen.controls]
+        return seen.url, [
+            (control.ref, control.name, control.value, control.checked) for control in seen.controls
+        ]

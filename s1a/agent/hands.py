@@ -96,7 +96,9 @@ class Hands:
                 return await runtime.click(call.target)
             case tools.Type():
                 text = await self._to_type(call)
-                return await runtime.type_text(call.target, text, submit=call.submit, append=call.append)
+                return await runtime.type_text(
+                    call.target, text, submit=call.submit, append=call.append, replacing=call.replacing
+                )
             case tools.SelectOption():
                 return await runtime.select(call.target, call.values)
             case tools.PressKey():
@@ -123,7 +125,8 @@ class Hands:
     async def _to_type(self, call: tools.Type) -> str:
         secrets = self._permissions.secrets
         if not secrets or not secrets.named_in(call.text):
-            self._secret_fields.pop(call.target, None)
+            if not (call.append or call.replacing):
+                self._secret_fields.pop(call.target, None)
             return call.text
         home = origin(self._start_url or "")
         at = await self._runtime.origin_of(call.target)

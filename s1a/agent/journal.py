@@ -3,12 +3,11 @@
 from collections import Counter
 from collections.abc import Hashable, Mapping
 from typing import Any
-from urllib.parse import quote_plus
+from urllib.parse import parse_qsl, urlsplit
 
 from s1a.agent import fields
 from s1a.agent.moves import Assignment, Move, icon_of, possible_moves, wanted_month
 from s1a.agent.view import SURROUNDINGS, View, Widget
-from s1a.runtime.observation import Control
 
 _MOST_BUTTONS = 8
 
@@ -28,6 +27,10 @@ class Journal:
         """By ref, the entries made since their form was last sent."""
         self._sent: set[Hashable] = set()
         self._last_sent: tuple[str, frozenset[str]] = "", frozenset()
+        self._just_sent: set[Hashable] = set()
+        """The last form and its entries, wherever the site shows them again, until a link is followed."""
+        self._pressed: dict[str, list[Move]] = {}
+        """By ref, the entries that stood when a script's button was pressed."""
         self._visited: set[str] = set()
 
     @property
@@ -53,14 +56,9 @@ class Journal:
         was_login = any(step.get("type") == "password" for step in self.steps[-3:])
         return bool(self.last and self.last.submits) and not was_login and not self.steps[-1].get("query")
 
-    def has_begun(self, sender: Control) -> bool:
+    def has_begun(self, sender: Widget) -> bool:
         """Whether anything was entered in this button's form, sent or not."""
-        form = fields.form_of(sender)
-        entries = [move.widget.control for move in self._entered.values() if move.widget]
-        is_here = self.view is not None and any(
-            fields.form_of(control) == form and hash(control.ref) in self.view.marks for control in entries
-        )
-        return is_here or self.is_form_back
+        return bool(self._waiting(sender)) or self.is_form_back
 
     def saw(self, view: View, *, was_refused: bool = False, downloaded: bool = False) -> None:
         """Takes the page as it is now, and closes the last step's record if that is open."""
@@ -85,9 +83,7 @@ class Journal:
                 else "changed the page"
             )
         self.steps[-1]["effect"] = effect
-        if move.submits and any(
-            quote_plus(entry.value) in view.url for entry in self._entered.values() if entry.value
-        ):
+        if move.submits and any(_is_query(entry, view.url) for entry in self._entered.values()):
             self.steps[-1]["query"] = True
         self._count(move, before)
 
@@ -145,16 +141,9 @@ class Journal:
         assert view is not None
         moves = possible_moves(view, self.all_words, assigned)
         if self.last and view.confirmation is None:
-            typed_in = next(
-                (
-                    w
-                    for w in view.widgets
-                    if self.last.widget and w.control.ref == self.last.widget.control.ref
-                ),
-                None,
-            )
-            if self.last.deed == "type" and typed_in and typed_in.control.input_type != "textarea":
-                moves.append(Move("enter", typed_in))
+            typed = self.last.widget.control if self.last.widget and self.last.deed == "type" else None
+            if typed and typed.input_type != "textarea":
+                moves += [Move("enter", one) for one in view.widgets if one.control.ref == typed.ref]
             if self._can_go_back():
                 moves.append(Move("back"))
         month = wanted_month(view, self.all_words, assigned)
@@ -176,37 +165,63 @@ class Journal:
                 depth = depth + 1 if "address" in step or is_query else 0
         return depth > 0
 
+    def may_send(self, move: Move) -> bool:
+        """A form's own button, or a script's that stands after entries in its form and layer."""
+        widget = move.widget
+        if move.submits or widget is None or move.deed != "click" or widget.control.role != "button":
+            return move.submits
+        before = [entry.widget for entry in self._waiting(widget) if entry.widget]
+        follows = all(one.layer == widget.layer and one.position < widget.position for one in before)
+        return bool(before) and follows and widget.control.expanded is None and not widget.is_new
+
+    def shows_form_of(self, move: Move, view: View) -> bool:
+        assert self.view is not None
+        assert move.widget is not None
+        names = _form_key(self.view, move.widget)[1]
+        return any(_form_key(view, one)[1] == names for one in view.widgets if one.control.role == "button")
+
+    def _waiting(self, member: Widget) -> list[Move]:
+        """The unsent entries of this control's form on the page as it is."""
+        form, marks = fields.form_of(member.control), self.view.marks if self.view else ()
+        entries = (entry for ref, entry in self._entered.items() if hash(ref) in marks)
+        return [entry for entry in entries if entry.widget and fields.form_of(entry.widget.control) == form]
+
     def _count(self, move: Move, view: View) -> None:
         self._times[move_key(move, view)] += 1
-        if move.widget and move.is_entry:
+        if move.widget is None or move.widget.control.href:
+            self._just_sent = set()
+        elif move.is_entry:
             self._entered[move.widget.control.ref] = move
-        elif move.widget and move.submits:
-            form = fields.form_of(move.widget.control)
-            self._last_sent = _form_key(view, move.widget)
-            for ref, entry in list(self._entered.items()):
-                if entry.widget and fields.form_of(entry.widget.control) == form:
-                    self._sent.add(move_key(self._entered.pop(ref), view))
-            self._sent.add(self._last_sent)
+        elif move.submits:
+            form, self._last_sent = fields.form_of(move.widget.control), _form_key(view, move.widget)
+            refs = [
+                ref
+                for ref, one in self._entered.items()
+                if one.widget and fields.form_of(one.widget.control) == form
+            ]
+            entries = [self._entered.pop(ref) for ref in refs]
+            self._sent |= {self._last_sent, *(move_key(entry, view) for entry in entries)}
+            self._just_sent = {self._last_sent[1], *map(str, entries)} if entries else set()
+        elif self.may_send(move):
+            self._pressed[move.widget.control.ref] = self._waiting(move.widget)
 
     def _would_repeat(self, move: Move, view: View) -> bool:
         """A form goes once: what was sent is not entered again, and it is not sent again unchanged."""
         if move.widget is None:
             return False
+        ref = move.widget.control.ref
         if move.is_entry:
-            earlier = self._entered.get(move.widget.control.ref)
+            earlier = self._entered.get(ref)
             is_again = earlier is not None and (earlier.value, earlier.option) == (move.value, move.option)
-            return is_again or move_key(move, view) in self._sent
-        is_changed = any(
-            entry.widget and fields.form_of(entry.widget.control) == fields.form_of(move.widget.control)
-            for ref, entry in self._entered.items()
-            if hash(ref) in view.marks
-        )
-        if not move.submits or is_changed:
+            return is_again or move_key(move, view) in self._sent or str(move) in self._just_sent
+        if not move.submits:
+            return ref in self._pressed and self._pressed[ref] == self._waiting(move.widget)
+        if self._waiting(move.widget):
             return False
-        has_fields = bool(_form_key(view, move.widget)[1])
+        key = _form_key(view, move.widget)
         return (
-            _form_key(view, move.widget) in self._sent
-            if has_fields
+            key in self._sent or key[1] in self._just_sent
+            if key[1]
             else self._times[move_key(move, view)] > 0
         )
 
@@ -251,6 +266,12 @@ def _is_field(widget: Widget) -> bool:
     )
 
 
+def _is_query(entry: Move, url: str) -> bool:
+    """Whether the entry only asked for a page, as a search does."""
+    is_search = entry.widget is not None and fields.is_search_box(entry.widget.control)
+    return is_search or entry.value in (value for _, value in parse_qsl(urlsplit(url).query))
+
+
 def _is_in_dialog(move: Move) -> bool:
     return move.widget is not None and move.widget.control.region == "dialog"
 
@@ -279,7 +300,7 @@ def _form_key(view: View, member: Widget) -> tuple[str, frozenset[str]]:
         for w in view.widgets
         if _is_field(w) and fields.form_of(w.control) == form
     )
-    return view.url.partition("?")[0] + member.card * (member.alike > 1), frozenset(names)
+    return view.url.partition("#")[0].partition("?")[0] + member.card * (member.alike > 1), frozenset(names)
 
 
 def move_key(move: Move, view: View) -> Hashable:

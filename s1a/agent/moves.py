@@ -12,7 +12,7 @@ from s1a.decisions.phrases import shape, stems, value_spans
 
 _TICKED_ROLES = ("checkbox", "switch", "menuitemcheckbox")
 _NAME_CHARACTERS = 120
-_MOST_MOVES = 250
+_MOST_MOVES = 230
 _PLAIN_OPTIONS = 15
 
 
@@ -31,6 +31,8 @@ class Move:
     """What is entered; for a click, the goal's words that the control stands for."""
     option: str = ""
     fit: float = 0
+    replaces: str = ""
+    """The part of a field's text that gives way, if not all of it."""
 
     @property
     def is_entry(self) -> bool:
@@ -64,6 +66,7 @@ class Move:
             "icon": icon_of(widget),
             "type": control.input_type,
             "value": self.value or self.option,
+            "replaces": self.replaces,
             "label": widget.label,
             "row": widget.row,
             "card": widget.card,
@@ -95,7 +98,7 @@ def possible_moves(view: View, goal: str, assigned: Mapping[str, Assignment]) ->
     moves = [
         move
         for widget in view.widgets
-        for move in _moves_on(widget, assigned.get(widget.control.ref), moments)
+        for move in _moves_on(widget, goal, assigned.get(widget.control.ref), moments)
     ]
     if wanted and _months_ahead(view, wanted[1]) == 0:
         days = [
@@ -108,9 +111,8 @@ def possible_moves(view: View, goal: str, assigned: Mapping[str, Assignment]) ->
             moves[at] = Move("click", moves[at].widget, wanted[0])
     if len(moves) > _MOST_MOVES:
         said = set(stems(goal))
-        moves = [m for m in moves if m.deed != "select" or m.value or said.intersection(stems(m.option))][
-            :_MOST_MOVES
-        ]
+        moves = [m for m in moves if m.deed != "select" or m.value or said.intersection(stems(m.option))]
+        moves = [move for at, move in enumerate(moves) if at < _MOST_MOVES or move.submits]
     return moves + [Move("scroll")] * view.goes_on_below
 
 
@@ -141,7 +143,7 @@ def _months_ahead(view: View, day: date) -> int:
     return 12 * (day.year - int(view.month[-4:])) + day.month - (dates.month_number(view.month) or 0)
 
 
-def _moves_on(widget: Widget, assigned: Assignment | None, moments: list[str]) -> Iterator[Move]:
+def _moves_on(widget: Widget, goal: str, assigned: Assignment | None, moments: list[str]) -> Iterator[Move]:
     control = widget.control
     if control.options:
         chosen = f", {control.value}, "
@@ -165,8 +167,9 @@ def _moves_on(widget: Widget, assigned: Assignment | None, moments: list[str]) -
         yield from [] if control.input_type == "file" else [Move("click", widget)]
     else:
         deed = "click" if control.readonly else "upload" if control.input_type == "file" else "type"
-        yield Move(deed, widget, assigned.value, fit=assigned.probability)
-        if deed == "type" and control.input_type == "textarea" and control.filled:
+        part = fields.replaced_part(goal, widget)
+        yield Move(deed, widget, assigned.value, fit=assigned.probability, replaces=part)
+        if deed == "type" and not part and control.input_type == "textarea" and control.filled:
             yield Move("append", widget, assigned.value, fit=assigned.probability)
 
 

@@ -56,10 +56,18 @@ class Operator:
             return again
         journal, challenge = self._journal, clearance.challenge
         avoided = clearance.popup_refs | (challenge.refs if challenge else frozenset())
-        if self._held_back and self._held_back.widget and not page.has(self._held_back.widget.control.ref):
-            journal.note(self._held_back)  # the person sent the form as well
-        self._held_back = None
         view = await page.read(lambda seen: view_of(seen, journal.all_words, journal.view, avoided))
+        held, self._held_back = self._held_back, None
+        if (
+            held
+            and held.widget
+            and not page.has(held.widget.control.ref)
+            and not journal.shows_form_of(held, view)
+        ):
+            journal.note(held)  # the person sent the form as well
+        if self._made and last and last.error and not last.was_refused:
+            # Whether it took effect is unknown, so nothing may be built on it, and it is not repeated.
+            return Finish("blocked", f"A step failed: {last.error}")
         was_refused = bool(self._made and last and last.was_refused)
         journal.saw(view, was_refused=was_refused, downloaded=downloaded)
         made, self._made = self._made, None
@@ -75,7 +83,7 @@ class Operator:
             self._weigh_progress(made, answers.of("progress", NoulAnswer))
         pick = best_move(options, answers.of("pick", ChoiceAnswer), self._pick)
         met = answers.of("met", NoulAnswer) if "met" in answers else None
-        if met and self._is_done(met, pick, view):
+        if met and not page.is_error and self._is_done(met, pick, view):
             return Finish("done", f"The goal is met (p={met.noul:.2f}).", "\n".join(view.news[:3]) or None)
         self._doubts += bool(pick and pick.odds < 1)
         is_worth_it = pick and (
@@ -111,6 +119,8 @@ class Operator:
         if not (before and made and self._judges_progress):
             return None
         self._withdrawn.add((before.key, _identity(made)))
+        if made.deed == "back":
+            return None
         return await describe_change(page, before, self._state, str(made), seen_before=seen_before)
 
     @property
@@ -122,7 +132,7 @@ class Operator:
             self._stalls = 0
         else:
             self._stalls += 1
-            self._withdrawn |= {_identity(made), self._made_key}
+            self._withdrawn.add(self._made_key)
 
     def _is_open(self, move: Move) -> bool:
         identity = _identity(move)
@@ -152,11 +162,11 @@ class Operator:
     ) -> Action | Finish | None:
         """None if the move was withdrawn, and another must be picked."""
         move = pick.move
-        if move.submits and move.widget:
+        if move.widget and self._journal.may_send(move):
             if empty := fields.missing(view, move.widget.control):
                 return await self._supply(page, empty)
             if challenge and not challenge.is_answered and challenge.form in (0, move.widget.control.form):
-                self._held_back = move
+                self._held_back, self._doubts = move, 0
                 return hand_off(challenge)
         # So far, the page's words in it may have had only the guard's quick look.
         own = [move.option, move.widget.control.name if move.widget else ""]
@@ -198,8 +208,11 @@ class Operator:
             return hand_off(clearance.challenge)
         if clearance.stuck and self._refusals:
             return Finish("needs_human", clearance.stuck)
-        senders = [widget.control for widget in view.widgets if fields.sends(widget.control)]
-        begun = [one for one in senders if journal.has_begun(one)]
+        if page.is_error and journal.has_sent:
+            return Finish(
+                "blocked", f"The form was sent once, and the site answered with HTTP {page.status}."
+            )
+        begun = [one.control for one in view.widgets if fields.sends(one.control) and journal.has_begun(one)]
         if empty := next(filter(None, (fields.missing(view, sender) for sender in begun)), None):
             return await self._supply(page, empty)
         is_near = self._is_near(met)

@@ -15,7 +15,6 @@ from s1a.decisions.policies import Policy
 from s1a.decisions.questions import Choice, Question
 
 NO_MOVE = "none of these"
-# Servers round to two places, so that "none of these" often gets exactly 0.
 _SMALLEST_PROBABILITY = 1e-9
 _ODDS_TO_CONFIRM = 2
 
@@ -29,8 +28,10 @@ class Pick:
 
 
 def best_move(options: Mapping[str, tuple[Move, Any]], answer: ChoiceAnswer, policy: Policy) -> Pick | None:
-    none = max(answer.probabilities[NO_MOVE], _SMALLEST_PROBABILITY)
+    least = policy.threshold("least_probability", answer.backend, 0)
+    none = max(answer.probabilities[NO_MOVE], least / 5, _SMALLEST_PROBABILITY)
     picks = [Pick(move, p := answer.probabilities[name], p / none) for name, (move, _) in options.items()]
+    picks = [pick for pick in picks if pick.probability >= least]
     picks = [pick for pick in picks if pick.odds >= policy.threshold("least_odds", answer.backend)]
     picks = [pick for pick in picks if pick.move.deed != "accept" or pick.odds >= _ODDS_TO_CONFIRM]
     best = max(picks, key=lambda pick: pick.odds, default=None)
@@ -56,9 +57,8 @@ def action_for(move: Move, files: Sequence[Path], probability: float | None) -> 
 
 
 def _call(move: Move, files: Sequence[Path]) -> tuple[str, dict[str, Any]]:
-    if move.widget is None or move.deed == "enter":
+    if move.widget is None:
         calls: dict[str, tuple[str, dict[str, Any]]] = {
-            "enter": ("press_key", {"key": "Enter"}),
             "scroll": ("scroll", {"direction": "bottom"}),
             "back": ("navigate_back", {}),
             "accept": ("handle_dialog", {"accept": True}),
@@ -68,7 +68,10 @@ def _call(move: Move, files: Sequence[Path]) -> tuple[str, dict[str, Any]]:
     target = {"target": control.ref, "element": icon_of(move.widget) or control.name or control.role}
     match move.deed:
         case "type":
-            return "type", target | {"text": fields.as_taken(move.value, move.widget)}
+            part = {"replacing": move.replaces} if move.replaces else {}
+            return "type", target | {"text": fields.as_taken(move.value, move.widget), **part}
+        case "enter":  # in this field, wherever the focus has gone since
+            return "type", target | {"text": "", "append": True, "submit": True}
         case "append":
             return "type", target | {"text": f"\n{move.value}", "append": True}
         case "select":
@@ -93,7 +96,8 @@ def move_sharing_most_words(state: Any, question: Question) -> str:
         around = len(wanted & set(stems(f"{about.get('row', '')} {about.get('card', '')}")))
         shared = len(own & wanted) / max(1, len(own))
         is_ready = about.get("submits") and about.get("form entries")
-        return shared * (1 + (about["do"] != "click") + around / 10) + 0.9 * bool(is_ready)
+        worth: float = shared * (1 + (about["do"] != "click") + around / 10) + 0.9 * bool(is_ready)
+        return worth
 
     options = question.criteria if isinstance(question, Choice) else {}
     best = max(options, key=lambda name: worth(options[name]))

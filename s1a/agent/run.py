@@ -114,7 +114,9 @@ class Run:
             self.log.write("hand_off", reason=reason, url=self._hands.url)
         left, self._deadline = self._deadline - time.monotonic(), math.inf
         try:
-            return await self._person.attend(reason)
+            async with self.budgeted():
+                return await self._person.attend(reason)
+            return False
         finally:
             self._deadline = time.monotonic() + left
             self._hands.look_again()
@@ -145,8 +147,9 @@ class Run:
     @contextlib.asynccontextmanager
     async def budgeted(self) -> AsyncIterator[None]:
         """Ends the run, instead of raising, when time runs out or what is inside fails."""
+        left = self._deadline - time.monotonic()
         try:
-            async with asyncio.timeout(self._deadline - time.monotonic()) as budget:
+            async with asyncio.timeout(None if math.isinf(left) else left) as budget:
                 yield
         except BrowserError as error:  # it may quote an address or a name that the page chose
             self.finish = Finish("error", await self._screened_error(error))

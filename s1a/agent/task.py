@@ -33,5 +33,6 @@ def split_address(task: str) -> tuple[str | None, str]:
     url = found[0].rstrip(_TRAILING)
     while url[-1] in _OPENERS and url.count(url[-1]) > url.count(_OPENERS[url[-1]]):
         url = url[:-1].rstrip(_TRAILING)
-    goal = " ".join(task.replace(url, " ").split())
+    # Not where it only begins a longer address, which may be a value to enter.
+    goal = re.sub(rf" *{re.escape(url)}(?![\w/#=&-]|[.?]\w) *", " ", task).strip()
     return url, "" if _ONLY_OPENS_IT.fullmatch(goal) else goal

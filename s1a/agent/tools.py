@@ -52,6 +52,7 @@ class Type(_OnControl):
     text: str
     submit: bool = Field(False, description="Press Enter afterwards")
     append: bool = Field(False, description="Keep what the field holds, and add to its end")
+    replacing: str = Field("", description="Replace only the first occurrence of this text")
 
 
 class SelectOption(_OnControl):

@@ -25,7 +25,7 @@ async def assign_values(
     view = journal.view
     assert view is not None
     named = fields.fields_of(view)
-    options = fields.value_options(journal.instructions, journal.given, files, view)
+    options = fields.value_options(journal.goal, journal.given, files, view)
     if not named or not options:
         return {}
     policy = model.policies.get("field-value")
@@ -44,7 +44,9 @@ async def assign_values(
         best = max(options, key=answer.probabilities.__getitem__)
         # Overlapping stretches share the probability of the one that is right.
         probability = 1 - answer.probabilities[fields.LEAVE]
-        if probability >= policy.threshold("offer", answer.backend):
+        # A search goes into the address, and from there into logs and other sites' hands.
+        would_show_secret = "{{" in best and fields.is_search_box(widget.control)
+        if not would_show_secret and probability >= policy.threshold("offer", answer.backend):
             assigned[widget.control.ref] = Assignment(best, probability)
     return _one_field_each(assigned, {widget.control.ref: widget.control for widget in named.values()})
 

@@ -129,7 +129,11 @@ class _Layout:
             )
             options = (
                 *ranked[:_MOST_OPTIONS],
-                *(text for text in ranked[_MOST_OPTIONS:] if text[:1].isdigit()),
+                *(
+                    text
+                    for text in ranked[_MOST_OPTIONS:]
+                    if text[:1].isdigit() or f", {text}, " in f", {control.value}, "
+                ),
             )
         return Widget(
             replace(control, options=options, value=control.value and control.value[:_VALUE_CHARACTERS]),
@@ -201,7 +205,11 @@ def _shortlist(
             + 0.1 * control.in_view
             + 0.2 * bool(control.form)
         )
-        if len(layout.twins[key]) > _MOST_TWINS:
+        if (control.input_type == "submit" and len(layout.twins[key]) == 1) or (
+            control.required and not control.filled
+        ):
+            others.append((-worth - 1, at))
+        elif len(layout.twins[key]) > _MOST_TWINS:
             around = len(wanted.intersection(stems(" ".join(layout.context(control)))))
             crowds[key].append((-worth - around, at))
         else:

@@ -43,11 +43,11 @@ NUMBER_WORDS = {
 }
 
 _MOST_WORDS, _MOST_SPANS = 200, 240
-_SHORT_SPAN_WORDS = 6
+_SHORT_SPAN_WORDS, _LONG_SPAN_WORDS = 6, 60
 _ENDINGS = re.compile(r"(?<=...)(?:ations?|ments?|ings?|ies|ied|es|ed|e|y|s)$")
 _WORD = re.compile(r"\{\{\w+\}\}|[^\W_]+")
 _QUOTED = re.compile(
-    r"\"([^\"]+)\"|“([^”]+)”|„([^“”]+)[“”]|«\s*([^»]+?)\s*»|`([^`]+)`|(?<!\w)['‘](\S(?:.*?\S)??)['’](?!\w)"
+    r"\"([^\"]+)\"|“([^”]+)”|„([^“”]+)[“”]|«\s*([^»]+?)\s*»|`([^`]+)`|(?<!\w)['‘](\S(?:.{0,300}?\S)??)['’](?!\w)"
 )
 _BARE_WORD = re.compile(r"[^\s,;:()=](?:[^\s=]*[^\s,;:.!?()=])?|\(\d+\)")
 _JOINERS = frozenset(
@@ -140,10 +140,10 @@ def value_spans(goal: str) -> tuple[Span, ...]:
     long: list[Span] = []
     edges = [0, *(edge for start, end in quoted for edge in (start - 1, end + 1)), len(goal)]
     for begin, stop in zip(edges[::2], edges[1::2], strict=True):
-        run = [Span(*found.span()) for found in _BARE_WORD.finditer(goal, begin, stop)]
+        run = [Span(*found.span()) for found in _BARE_WORD.finditer(goal, begin, stop)][:_MOST_WORDS]
         said = [goal[start:end] for start, end in run]
         for first, (start, _) in enumerate(run):
-            for last in range(first, len(run)) if words(said[first]) else ():
+            for last in range(first, min(len(run), first + _LONG_SPAN_WORDS)) if words(said[first]) else ():
                 if said[last] in _JOINERS or not words(said[last]):
                     continue
                 end = run[last].end

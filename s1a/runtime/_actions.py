@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import json
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from playwright.async_api import Error as PlaywrightError
 
@@ -85,17 +85,25 @@ async def click(tab: TabDriver, target: Target) -> None:
     )
 
 
-async def type_text(tab: TabDriver, target: Target, text: str, submit: bool, append: bool) -> None:
+class Typing(NamedTuple):
+    text: str
+    submit: bool
+    append: bool
+    replacing: str
+
+
+async def type_text(tab: TabDriver, target: Target, typing: Typing) -> None:
+    text, submit, append, replacing = typing
     document = target.document
     if await _check(target, "isTypedInto"):
         await click(tab, target)
-        await _ask(document, target, "selectForTyping", target.number)
+        await _ask(document, target, "selectForTyping", target.number, replacing)
         if append:
             await tab.page.keyboard.press("ArrowRight")  # from a selection, that leads to its end
         if text or not append:
             await _enter(tab, text)
         try:
-            outcome = await _ask(document, target, "compareTyped", text, append)
+            outcome = await _ask(document, target, "compareTyped", text, append or bool(replacing))
         except DocumentGoneError:
             return  # the page acted on the text at once, as one-time code fields do
         if outcome != "same" and submit:

@@ -123,14 +123,16 @@ class BrowserRuntime:
         return await self._step(click)
 
     async def type_text(
-        self, ref: str, text: str, *, submit: bool = False, append: bool = False
+        self, ref: str, text: str, *, submit: bool = False, append: bool = False, replacing: str = ""
     ) -> Observation:
-        """Replaces a field's value, or with `append` adds to it. With `submit`, presses Enter afterwards."""
-        if not isinstance(text, str):
+        """Replaces a field's value, or the first `replacing` in it, or with `append` adds to it.
+
+        With `submit`, presses Enter afterwards.
+        """
+        if not isinstance(text, str) or not isinstance(replacing, str):
             raise UsageError("The text to type is not a string; convert it with str().")
-        return await self._step(
-            lambda tab: _actions.type_text(tab, tab.reader.target(ref), text, submit, append)
-        )
+        typing = _actions.Typing(text, submit, append, replacing)
+        return await self._step(lambda tab: _actions.type_text(tab, tab.reader.target(ref), typing))
 
     async def select(self, ref: str, option: str | Sequence[str]) -> Observation:
         """Chooses in a `<select>`, by label or by value."""

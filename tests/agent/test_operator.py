@@ -36,7 +36,7 @@ ADDRESSES = form(
 )
 DROPDOWN = form(
     """<input type=hidden name=size><p>Size</p>
-    <div role=combobox aria-label=Size aria-expanded=false tabindex=0 onclick="list.hidden=false">Pick one</div>
+    <div role=combobox aria-label=Size aria-expanded=false onclick="list.hidden=false">Pick one</div>
     <ul id=list role=listbox hidden
         onclick="this.previousElementSibling.textContent = event.target.textContent; this.hidden = true;
                  document.forms[1].size.value = event.target.textContent">
@@ -203,3 +203,19 @@ async def test_a_question_is_answered_with_its_passage(chromium, site):
     result = await desk.run(chromium, "How long does delivery take?")
     assert (result.status, result.url) == ("done", f"{desk.url}/help")
     assert "three working days" in result.answer
+
+
+async def test_a_form_that_the_server_fails_on_is_not_done(chromium, site):
+    pages = {"/": page("Contact us", CONTACT), "/sent": Response("<h1>Thank you</h1>", status=500)}
+    result = await Desk(site, pages).run(chromium, 'Send "Hello" as Ada Quill, ada@example.com')
+    assert result.status == "blocked"
+    assert "500" in result.reason
+
+
+async def test_a_form_without_a_form_tag_keeps_the_same_rules(chromium, site):
+    body = field("Email", "email", "type=email") + field("Postcode", "postcode", "required")
+    desk = Desk(site, {"/": page("Alerts", f"{body}<button onclick=\"fetch('/sent')\">Save</button>")})
+    result = await desk.run(chromium, "Enter the email ada@example.com and save")
+    assert (result.status, desk.sent) == ("needs_human", [])
+    result = await desk.run(chromium, "Enter the email ada@example.com and the postcode LS1 4AB and save")
+    assert (result.status, len(desk.sent)) == ("done", 1)

@@ -204,7 +204,11 @@ async def test_lines_typed_into_editable_content_keep_their_order(browser, show,
     assert (await browser.evaluate("document.querySelector('div').innerText")).split() == ["one", "two"]
 
 
-async def test_text_can_be_added_to_what_a_field_holds(chromium, site):
+async def test_text_can_be_added_to_a_field_or_swapped_in_it(chromium, site):
     seen = await chromium.navigate(site({"/": "<textarea aria-label=Notes>one\ntwo</textarea>"}))
     seen = await chromium.type_text(seen.controls[0].ref, "\nthree", append=True)
     assert (seen.controls[0].value, seen.notices) == ("one\ntwo\nthree", ())
+    seen = await chromium.type_text(seen.controls[0].ref, "2", replacing="two")
+    assert (seen.controls[0].value, seen.notices) == ("one\n2\nthree", ())
+    with pytest.raises(UsageError, match="does not hold"):
+        await chromium.type_text(seen.controls[0].ref, "4", replacing="four")

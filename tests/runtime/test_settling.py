@@ -231,3 +231,12 @@ async def test_a_crashed_tab_is_reported_and_can_be_replaced(browser, show):
     with pytest.raises(BrowserClosedError, match="crashed"):
         await browser.navigate("chrome://crash")
     assert (await browser.new_tab()).url == "about:blank"
+
+
+async def test_a_fade_that_a_script_draws_frame_by_frame_is_waited_for(chromium, site):
+    html = """<p id=note style="opacity:0">Saved</p><button onclick="const start = performance.now();
+      const timer = setInterval(() => { const share = (performance.now() - start) / 300;
+        note.style.opacity = share < 1 ? share / 30 : 1;
+        if (share >= 1) clearInterval(timer); }, 10)">Go</button>"""
+    seen = await chromium.navigate(site({"/": html}))
+    assert "Saved" in (await chromium.click(seen.controls[0].ref)).text

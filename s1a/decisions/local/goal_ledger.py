@@ -51,6 +51,7 @@ class Ledger:
         left = np.repeat((self.left * goal.is_own)[:, None], goal.parts.shape[1], axis=1)
         left[:, ITEM] *= 1 - np.maximum(self.located, self.subject)
         left[:, [NAME, THING]] *= 1 - self.heading[:, None]
+        left[:, VERB] *= goal.deeds
         left *= 1 - goal.tags[:, DENIED, None]
         weighted: Vectors = goal.parts * left
         return weighted
@@ -59,7 +60,9 @@ class Ledger:
         goal, name = self._goal, name_of(step)
         if step["do"] in ENTRIES:
             self.last = self._spoken(step.get("value") or name, f"{name} {step.get('label', '')}")
-            self.entered = np.maximum(self.entered, self.last)
+            self.entered = np.max(
+                [self.entered, self.last, goal.overlap(step.get("replaces", "")).hits], axis=0
+            )
             self.uncommitted += 1
         else:
             _, akin, _ = goal.likeness([name])
@@ -85,6 +88,6 @@ class Ledger:
             spoken = ((near == near.max()) & (near > _SAME_SENSE)).astype(np.float32)
         if not spoken.any():
             return spoken
-        return np.maximum(
-            spoken, goal.overlap(label).hits * (1 - goal.tags[:, VALUE] - goal.tags[:, NAME]).clip(0)
-        )
+        is_label = (1 - goal.tags[:, VALUE] - goal.tags[:, NAME]).clip(0)
+        with_label: Vectors = np.maximum(spoken, goal.overlap(label).hits * is_label)
+        return with_label

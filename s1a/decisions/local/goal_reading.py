@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from s1a.decisions import phrases
 from s1a.decisions.local.encoder import Encoder, Vectors
-from s1a.decisions.local.goal_tagger import BEGINS, KEY, PARTS, TAGS, VALUE, shared_tagger
+from s1a.decisions.local.goal_tagger import BEGINS, DENIED, KEY, PARTS, TAGS, VALUE, VERB, shared_tagger
 from s1a.decisions.phrases import Span, stems
 
 _NAME_WORDS = 12
@@ -75,7 +75,7 @@ class Goal:
     def __init__(self, reader: Reader, goal: str, values: Sequence[tuple[str, str]]) -> None:
         self.reader = reader
         self.text, self.units = goal, phrases.units(goal)
-        self.own_words = len(self.units)
+        self.own_text, self.own_words = goal, len(self.units)
         self.tags = reader.tags(goal)
         self.quotations = phrases.quotations(goal)
         for start, end in map(self.words_in, self.quotations):
@@ -94,6 +94,9 @@ class Goal:
         self.chunks = self._chunks()
         self._read_pieces()
         self._overlaps: dict[str, Overlap] = {}
+        self.verbs = self.tags[:, VERB] * (1 - self.tags[:, DENIED])
+        self.deeds = self.verbs * (1 - self.meaning("open click fill choose"))
+        """Less the verbs that any step may serve, such as "click"."""
 
     def words_in(self, characters: Span) -> Span:
         inside = [
@@ -131,6 +134,11 @@ class Goal:
         """For each meaning, how strongly the weighted words carry it."""
         strongest: Vectors = (self._meanings * (self._cover * weights).max(axis=1)[:, None]).max(axis=0)
         return strongest
+
+    def meaning(self, names: str) -> Vectors:
+        """For each word, how far it has one of these meanings."""
+        by_piece = self._meanings[:, self.reader.columns(names)].sum(axis=1)
+        return self._by_word(by_piece[None]).ravel()
 
     def _by_word(self, by_piece: Vectors) -> Vectors:
         by_word: Vectors = (by_piece[:, :, None] * self._cover).max(axis=1)

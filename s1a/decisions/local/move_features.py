@@ -84,7 +84,7 @@ def _plain(moves: Moves) -> Columns:
             for key in ("fit", "new", "submits", "floats", "times done", "alike", "form entries")
         },
         **{key: each(key) for key in ("form fields", "earlier buttons", "behind dialog", "visited")},
-        "from last": each("controls after the last one used"),
+        "follows entry": np.isin(each("controls after the last one used"), (1, 2)),
         "around": np.isin(regions, _SURROUNDINGS),
         "in dialog": regions == "dialog",
         "in search": (regions == "search") | (roles == "searchbox"),
@@ -142,6 +142,9 @@ def _spelling(goal: Goal, ledger: Ledger, moves: Moves, names: list[Any]) -> Col
 
 def _sense(goal: Goal, ledger: Ledger, moves: Moves, names: list[Any]) -> Columns:
     near, akin, meanings = goal.likeness(names)
+    for at, move in enumerate(moves):
+        if " " in move.get("icon", ""):  # markup strings words together, as in "btn send reply"
+            meanings[at] = np.maximum(meanings[at], goal.likeness(move["icon"].split()[:4])[2].max(axis=0))
     reader, left = goal.reader, ledger.left
     columns: Columns = {}
     for part in (VERB, KEY, VALUE, NAME, THING):
@@ -156,6 +159,9 @@ def _sense(goal: Goal, ledger: Ledger, moves: Moves, names: list[Any]) -> Column
     columns["near item"] = (near * goal.tags[:, ITEM]).max(axis=1)
     columns["akin denied"] = (np.maximum(akin, near) * goal.tags[:, DENIED]).max(axis=1)
     due = np.cumsum(goal.tags[:, VERB] * goal.tags[:, BEGINS] * left)
+    named = goal.hits(names) * (goal.tags[:, NAME] + goal.tags[:, VERB])
+    unserved = np.cumsum(goal.verbs * goal.meaning("expand") * left)
+    columns["deeds before"] = (named * unserved).max(axis=1) * (not ledger.steps)
     columns["verbs before"] = due[(akin * goal.tags[:, VERB] * left).argmax(axis=1)]
     columns |= dict(zip(_NAME_MEANINGS.split(), meanings[:, reader.columns(_NAME_MEANINGS)].T, strict=True))
     columns["known"] = meanings.sum(axis=1)
@@ -207,7 +213,9 @@ def _context(goal: Goal, ledger: Ledger, moves: Moves) -> Columns:
         "context": (hits + 0.3 * whole + 0.5 * label_hits) @ (0.1 + goal.content * (1 - goal.tags[:, VERB])),
         "label said": np.array([goal.overlap(label).precision for label in labels]),
         "label cue": (np.maximum(label_hits, akin) * cues).max(axis=1),
-        "label cue left": (np.maximum(label_hits, akin) * goal.tags[:, KEY] * ledger.left).max(axis=1),
+        "label cue left": (
+            np.maximum(label_hits, akin) * (goal.tags[:, KEY] + goal.tags[:, THING]) * ledger.left
+        ).max(axis=1),
         "label beside": (np.maximum(label_hits, akin) * nearby * cues).max(axis=1),
         "label denied": (label_hits * goal.tags[:, DENIED]).max(axis=1),
         "heading hits": goal.hits([move.get("heading", "") for move in moves]) @ goal.content,
@@ -229,6 +237,14 @@ def _rivals(columns: Columns, moves: Moves) -> Columns:
     columns |= {
         "deed here": np.maximum(columns["akin verb left"], columns["akin name left"]) * on_it * pressing,
         "opens list": columns["label cue left"] * pressing * ~columns["leaves"] * columns["value left"],
+        "turns calendar": np.maximum(
+            columns["next"] * columns["calendar"], -columns["previous"] * columns["calendar"]
+        ),
+        "opens section": columns["collapsed"]
+        * fresh
+        * columns["wish expand"]
+        * (columns["said as name"] < 0.5),
+        "from elsewhere": columns["fit"] * (columns["said"] == 0) * (columns["has value"] < 0.5),
         "opens item": columns["shares item"] * pressing * is_away,
     }
     said = columns["said left"] * columns["whole phrase"] * fresh
@@ -290,6 +306,8 @@ def situation(goal: Goal, ledger: Ledger, state: Any) -> Columns:
             for name in ("success", "failure", "query", "review")
         },
         "login left": goal.means(verbs * ledger.left)[reader.meanings.index("login")],
+        "opening left": (goal.verbs * goal.meaning("open click") * _after_last(ledger.entered)).max()
+        * ("query" in last),
         "denied deed": (goal.tags[:, VERB] * goal.tags[:, DENIED]).max(),
         "has place": phrases.ordinal(goal.text) != 0,
         "on item": _share(ledger.subject[None], goal.tags[:, ITEM])[0],
@@ -311,7 +329,7 @@ def situation(goal: Goal, ledger: Ledger, state: Any) -> Columns:
         "last left": last.get("effect") == "opened another page",
         "last idle": last.get("effect") == "nothing",
         "last saved": last.get("effect") == "downloaded a file",
-        "last deed": (akin[0] * verbs).max() * (last["do"] not in ENTRIES),
+        "last deed": (akin[0] * goal.deeds).max() * (last["do"] not in ENTRIES),
         "last named": (ledger.last * goal.tags[:, NAME]).max(),
         "last valued": (ledger.last * goal.tags[:, VALUE]).max(),
         **{
@@ -324,6 +342,12 @@ def situation(goal: Goal, ledger: Ledger, state: Any) -> Columns:
 def _share(hits: Vectors, weights: Vectors) -> Vectors:
     share: Vectors = hits @ weights / max(float(weights.sum()), 0.7)
     return share
+
+
+def _after_last(marked: Vectors) -> Vectors:
+    return (
+        np.arange(len(marked)) > np.flatnonzero(marked > 0.5).max(initial=len(marked) * (not marked.any()))
+    ).astype(np.float32)
 
 
 def _is_last(goal: Goal, place: Span) -> bool:

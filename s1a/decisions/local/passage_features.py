@@ -255,7 +255,7 @@ class Asked:
         self.directions = (
             [1] * len(in_favour) + [-1] * len(against) + [0] * len(neutral) + [1] * (_LEADING + 1)
         )
-        return [*in_favour, *against, *neutral]
+        return [float(number) for number in (*in_favour, *against, *neutral)]
 
     def _is_defined(self, order: list[str], text: str) -> float:
         """2 where the question's last word is being defined or spelt out, 1 where it opens the sentence."""

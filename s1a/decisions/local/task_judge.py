@@ -57,7 +57,7 @@ def met_features(reader: Reader, state: Any) -> Columns:
     last = ledger.steps[-1] if ledger.steps else {"do": ""}
     buttons = list(page.get("buttons") or [""])
     _, akin, meanings = goal.likeness(buttons)
-    verbs = goal.tags[:, VERB] * (1 - goal.tags[:, DENIED])
+    verbs = goal.deeds
     _, told, _ = goal.likeness(
         [word for line in page.get("news", [])[:3] for word in line.split()[:12]] or [""]
     )
@@ -70,7 +70,7 @@ def met_features(reader: Reader, state: Any) -> Columns:
         "share left": left.sum() / max(goal.parts[: goal.own_words].sum(), 1),
         "given left": (ledger.left * goal.tags[:, VALUE] * (1 - goal.is_own)).max(),
         "denied left": (ledger.left * goal.tags[:, DENIED] * goal.tags[:, VALUE] * ledger.held).max(),
-        "final verb left": (final_verb * ledger.left).max(),
+        "final verb left": (final_verb * ledger.left * verbs).max(),
         "final verb last": (final_verb * ledger.last).max(),
         **{f"ends with {deed}": final_deed[reader.meanings.index(deed)] for deed in _FINAL_DEEDS.split()},
         "verbs": (verbs * goal.tags[:, BEGINS]).sum(),

@@ -30,5 +30,4 @@ class Trees:
 
 def coarse(features: NDArray[np.float32]) -> NDArray[np.float32]:
     """In fifths. From finer values, trees learn to recognise the very phrases that they were trained on."""
-    rounded: NDArray[np.float32] = np.round(features * 5) / 5
-    return rounded
+    return (np.round(features * 5) / 5).astype(np.float32)

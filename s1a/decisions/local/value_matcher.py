@@ -134,9 +134,9 @@ def value_features(reader: Reader, state: Any, options: Mapping[str, Any]) -> tu
 
 
 def _candidates(goal: Goal, ledger: Ledger, options: Mapping[str, Any]) -> list[Candidate]:
-    own = goal.text[: goal.units[goal.own_words].start] if goal.given else goal.text
+    own = goal.own_text
     places: dict[str, list[Span]] = {}
-    for span in phrases.value_spans(own.removesuffix(" ") if goal.given else own):
+    for span in phrases.value_spans(own):
         places.setdefault(own[span.start : span.end], []).append(goal.words_in(span))
     quoted = {own[start:end] for start, end in goal.quotations}
     filling = np.minimum(goal.tags[:, VALUE] + goal.tags[:, ITEM] + 0.5 * goal.tags[:, NAME], 1)
@@ -287,7 +287,7 @@ def _pair_facts(fields: Sequence[Any], candidates: Sequence[Candidate]) -> Vecto
     return np.array(facts, dtype=np.float32)
 
 
-def _lead(scores: Vectors, axis: int) -> Vectors:
+def _lead(scores: NDArray[Any], axis: int) -> Vectors:
     """Each score less the best of the others along the axis."""
     ranked = np.sort(np.concatenate([scores, np.zeros_like(scores)], axis=axis), axis=axis)
     first, second = (np.take(ranked, [at], axis=axis) for at in (-1, -2))
