@@ -26,7 +26,7 @@ _ERRANDS: list[tuple[Callable[[Site], Errand], float, float]] = [
     (records.search_errand, 5, 0.05),
     (records.filter_errand, 7, 0.05),
     (records.shop_errand, 3, 0),
-    (records.document_errand, 4, 0),
+    (records.document_errand, 5, 0),
     (commands.click_errand, 6, 0.7),
     (commands.hunt_errand, 5, 0.7),
     (commands.choose_errand, 7, 0.8),

@@ -363,7 +363,10 @@ def form_errand(site: Site) -> Errand:
     draw = site.draw
     kind = draw.choice([*WORDS["forms"], *WORDS["forms"][-1:] * (12 if site.is_bare else 1)])
     kinds = [*kind["always"].split(), *draw.some(kind["maybe"].split(), 1, 3), *["other"] * draw.chance(0.3)]
-    fields = [new_field(draw, one, is_asked=at == 0 or draw.chance(0.78)) for at, one in enumerate(kinds)]
+    surely, share = draw.randrange(min(2, len(kinds))), draw.choice([0.85, 0.85, 0.85, 0.3])
+    fields = [
+        new_field(draw, one, is_asked=at == surely or draw.chance(share)) for at, one in enumerate(kinds)
+    ]
     fields = list(
         {
             one.label: one

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from evals.browse.sites import MATERIAL
 from evals.tasks.material import DEEDS, FIELDS, WORDS, Draw, listed
 from s1a.decisions.local.encoder import Encoder
 from s1a.decisions.local.goal_reading import lexicon_form
@@ -30,6 +31,7 @@ def lexicon_rows(draw: Draw) -> list[tuple[str, str]]:
                 for text in {draw.fill(draw.one(about["values"])) for _ in range(_VALUES_OF_A_FIELD)}
             ]
     rows += [(draw.word("told"), "success") for _ in range(24)]
+    rows += [(draw.word("asked"), "query") for _ in range(24)]
     known = {lexicon_form(text) for text, _ in rows}
     others = [
         text
@@ -41,6 +43,7 @@ def lexicon_rows(draw: Draw) -> list[tuple[str, str]]:
         *(draw.code() for _ in range(30)),
     ]
     others += [*listed(WORDS["filler"]), *listed(WORDS["page_line"])]
+    others += [page.rpartition(" | ")[2] for page in MATERIAL["pages"]]
     return sorted(
         (lexicon_form(text), kind)
         for text, kind in [*rows, *((t, _UNKNOWN) for t in others if lexicon_form(t) not in known)]

@@ -687,9 +687,16 @@ def document_errand(site: Site) -> Errand:
     """Writing in a wiki or a notebook, where a page is found, or made, by searching for its title."""
     draw = site.draw
     title, text = draw.word("titles"), new_field(draw, "message")
-    kind, thing = draw.one("append; append; replace; create; create"), draw.one("page; article; note")
+    kind, thing = (
+        draw.one("append; append; append; replace; swap; create; create"),
+        draw.one("page; article; note"),
+    )
     item, value = draw.mark("i", title, 0.4), draw.mark("x", text.value, 0.9)
-    goal = draw.goal(kind, item=item, value=value, thing=thing)
+    old = draw.word("adjective")
+    if kind == "swap":
+        text.value = draw.word("noun")
+        value = draw.mark("x", text.value, 0.4)
+    goal = draw.goal(kind, item=item, value=value, thing=thing, old=draw.mark("x", old, 0.4))
     summary = Field(
         "title", draw.one("Summary; Edit summary; Reason"), draw.word("sentence") * draw.chance(0.3)
     )
@@ -703,7 +710,7 @@ def document_errand(site: Site) -> Errand:
         site.load(
             heading,
             [
-                Box([tabs], draw.one("; navigation")),
+                Box([tabs], draw.one("; navigation; navigation")),
                 *body,
                 *(row(draw.word("sentence"), link(name)) for name in draw.words("titles", 1, 14)),
             ],
@@ -729,7 +736,7 @@ def document_errand(site: Site) -> Errand:
             yield clicks(page(title))
         text.guise, text.old = (
             "append" if kind == "append" else "text",
-            draw.word("sentence") * (kind != "create"),
+            f"It is {old}. " * (kind != "create"),
         )
         text.label = draw.one("Text; Content; Source editor; Body; Page text; Wikitext")
         form = Form(

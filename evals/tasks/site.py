@@ -214,7 +214,13 @@ class Site:
             verb.capitalize() if draw.chance(0.4) else draw.button("yes"), 7 * (style == "page")
         )
         no = self.action("cancel", draw.button("cancel"), draw.one("link; button"))
-        prompt = Box([row(question), row(*draw.sample([yes, no], 2))])
+        prompt = Box(
+            [
+                row(question),
+                *[row(f"{draw.word('thing')}:", link(item))] * draw.chance(0.3),
+                row(*draw.sample([yes, no], 2)),
+            ]
+        )
         if style == "native":
             self.confirmation = question
             if draw.chance(0.45):

@@ -181,7 +181,7 @@ def save_heads(
     save_weights(out / "pick" / "head.npz", lexicon | fit_named("moves", 300)[0])
     trees, logits, truth = fit_named("met", 250)
     cut = max(0, np.quantile(logits[~truth], 1 - _MOST_FALSE_DONE))
-    _log.info("goal-met: set thresholds.local.task_done to %.2f", 1 / (1 + np.exp(-cut)))
+    _log.info("goal-met: keep thresholds.local.task_done at %.2f or more", 1 / (1 + np.exp(-cut)))
     pages = {
         name: array for name, array in load_weights(out / "goal-met" / "head.npz").items() if "." not in name
     }

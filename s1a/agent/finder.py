@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from typing import Any
+from urllib.parse import quote_plus
 
 from s1a.agent.actions import Action, Finish, Step
 from s1a.agent.fields import is_search_box
@@ -35,6 +36,7 @@ class Finder:
         self._verdict: Finish | None = None
         self._looks = 0
         self._has_searched = False
+        self._query = ""
 
     async def next(
         self, page: GuardedObservation, last: Step | None, avoided: frozenset[str]
@@ -79,6 +81,8 @@ class Finder:
             raise
         if ways:
             self._trail.add(ways, answers.of("link", ChoiceAnswer))
+        if self._query and quote_plus(self._query) in outline.url.partition("?")[2]:
+            return None  # a list of results echoes the question, and is no answer to it
         return (self._fact(answers, offered) if offered else None) or self._page(answers, outline)
 
     def _fact(self, answers: Answers, offered: dict[str, Passage]) -> Finish | None:
@@ -106,8 +110,9 @@ class Finder:
         self._has_searched = True
         journal = Journal(self._goal, {})
         journal.saw(await page.read(lambda seen: view_of(seen, self._goal, None, avoided)))
-        for ref, found in (await assign_values(self._model, journal, ())).items():
+        for ref, found in (await assign_values(self._model, journal, (), insists=True)).items():
             if hash(ref) in refs and found.value in self._goal:
+                self._query = found.value
                 arguments = {"target": ref, "element": "the search box", "text": found.value, "submit": True}
                 return Action("browser_type", arguments, found.probability)
         return None

@@ -8,8 +8,11 @@ from urllib.parse import parse_qsl, urlsplit
 from s1a.agent import fields
 from s1a.agent.moves import Assignment, Move, icon_of, possible_moves, wanted_month
 from s1a.agent.view import SURROUNDINGS, View, Widget
+from s1a.decisions.phrases import quotations, stems
+from s1a.decisions.text import flatten, words
 
 _MOST_BUTTONS = 8
+_TELLING = 40
 
 
 class Journal:
@@ -55,6 +58,25 @@ class Journal:
         """Whether the last step sent a form that may have changed something."""
         was_login = any(step.get("type") == "password" for step in self.steps[-3:])
         return bool(self.last and self.last.submits) and not was_login and not self.steps[-1].get("query")
+
+    @property
+    def has_entered(self) -> bool:
+        """Whether anything has been entered since logging in."""
+        since = max(
+            (at + 1 for at, step in enumerate(self.steps) if step.get("type") == "password"), default=0
+        )
+        return any(step["do"] in ("type", "select", "tick", "untick") for step in self.steps[since:])
+
+    @property
+    def unused_quotations(self) -> list[str]:
+        """What the goal quotes, and neither a step nor the page has met."""
+        met = "".join(stems(flatten([self.steps, self.state()["page"]])))
+        quoted = (self.goal[start:end] for start, end in quotations(self.goal))
+        return [
+            text
+            for text in quoted
+            if len(text) > 2 and words(text) and "".join(stems(text))[:_TELLING] not in met
+        ]
 
     def has_begun(self, sender: Widget) -> bool:
         """Whether anything was entered in this button's form, sent or not."""

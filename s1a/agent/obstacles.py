@@ -187,7 +187,9 @@ class Obstacles:
         shares = answer.probabilities
         kind = max(_STUCK, key=lambda name: shares.get(name, 0))
         least = self._model.policies.get("popup").threshold("clear", answer.backend)
-        if sum(shares.get(name, 0) for name in _STUCK) < least:
+        # What lies in the page's flow may just be content that a click revealed, so one kind must be clear.
+        kinds = [kind] if layer.place == "in the page" else _STUCK
+        if sum(shares.get(name, 0) for name in kinds) < least:
             kind = "task" if shares.get("task", 0) > shares.get("page", 0) else "page"
         if opened_settings and not layer.refs <= self._known_refs:
             kind = "consent"

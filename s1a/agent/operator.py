@@ -85,11 +85,8 @@ class Operator:
         met = answers.of("met", NoulAnswer) if "met" in answers else None
         if met and not page.is_error and self._is_done(met, pick, view):
             return Finish("done", f"The goal is met (p={met.noul:.2f}).", "\n".join(view.news[:3]) or None)
-        self._doubts += bool(pick and pick.odds < 1)
-        is_worth_it = pick and (
-            pick.odds >= 1 or (self._doubts <= _MOST_DOUBTFUL_MOVES and not self._is_near(met))
-        )
-        if pick and is_worth_it and self._stalls < _MOST_STALLS:
+        self._doubts += bool(pick and pick.odds < 1 and str(pick.move) != str(made))
+        if pick and self._is_worth_it(pick, met):
             return await self._make(page, view, pick, challenge) or await self.next(
                 page, None, clearance, downloaded=False
             )
@@ -142,7 +139,16 @@ class Operator:
     def _is_done(self, met: NoulAnswer, pick: Pick | None, view: View) -> bool:
         if view.confirmation is not None or met.noul < self._goal_met.threshold("task_done", met.backend):
             return False
+        if self._journal.unused_quotations:
+            return False
         return pick is None or pick.odds < max(1, met.noul / (1 - met.noul + 1e-6))
+
+    def _is_worth_it(self, pick: Pick, met: NoulAnswer | None) -> bool:
+        """A confident move has more patience: ticking off a list may change nothing that shows."""
+        if pick.odds >= 1:
+            return self._stalls < 2 * _MOST_STALLS
+        is_likelier = met is None or pick.odds / (1 + pick.odds) > met.noul
+        return is_likelier and self._doubts <= _MOST_DOUBTFUL_MOVES and self._stalls < _MOST_STALLS
 
     def _is_near(self, met: NoulAnswer | None) -> bool:
         return met is not None and met.noul >= self._goal_met.threshold("near", met.backend)
@@ -216,7 +222,9 @@ class Operator:
         if empty := next(filter(None, (fields.missing(view, sender) for sender in begun)), None):
             return await self._supply(page, empty)
         is_near = self._is_near(met)
-        may_leave = not (begun or is_near or journal.has_sent) and self._stalls < _MOST_STALLS
+        may_leave = (
+            not (begun or is_near or journal.has_sent or journal.has_entered) and self._stalls < _MOST_STALLS
+        )
         if may_leave and (action := await self._guess_link(page, clearance)):
             return action
         if not is_near and await self._take_advice(page):
@@ -256,7 +264,7 @@ class Operator:
         if is_near or (self._journal.last and self._journal.last.submits):
             return "Steps were taken, but the goal may not be met; check before running it again."
         if self._stalls >= _MOST_STALLS:
-            return f"The last {_MOST_STALLS} steps brought the goal no nearer."
+            return f"The last {self._stalls} steps brought the goal no nearer."
         return "Nothing here seems to serve the goal; start nearer, or name the controls to use."
 
 

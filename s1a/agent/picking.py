@@ -43,7 +43,7 @@ def best_move(options: Mapping[str, tuple[Move, Any]], answer: ChoiceAnswer, pol
         pick
         for pick in picks
         if pick.move.is_entry
-        and pick.odds >= 1
+        and pick.odds >= min(1, best.odds / 2)
         and pick.move.widget
         and fields.form_of(pick.move.widget.control) == form
     ]

@@ -19,9 +19,9 @@ _SURE = 0.8
 
 
 async def assign_values(
-    model: DecisionModel, journal: Journal, files: Sequence[Path]
+    model: DecisionModel, journal: Journal, files: Sequence[Path], *, insists: bool = False
 ) -> dict[str, Assignment]:
-    """By ref."""
+    """By ref. With `insists`, each field gets its likeliest value, however unlikely."""
     view = journal.view
     assert view is not None
     named = fields.fields_of(view)
@@ -39,15 +39,21 @@ async def assign_values(
     }
     answers = await model.decide(state, questions)
     assigned = {}
+    listed = {option.casefold() for widget in view.widgets for option in widget.control.options}
     for key, widget in zip(questions, named.values(), strict=True):
         answer = answers.of(key, ChoiceAnswer)
-        best = max(options, key=answer.probabilities.__getitem__)
+        # A word that one of the page's lists offers is more likely meant for that list.
+        best = max(
+            options, key=lambda text: answer.probabilities[text] / (1 + 3 * (text.casefold() in listed))
+        )
         # Overlapping stretches share the probability of the one that is right.
         probability = 1 - answer.probabilities[fields.LEAVE]
         # A search goes into the address, and from there into logs and other sites' hands.
         would_show_secret = "{{" in best and fields.is_search_box(widget.control)
-        if not would_show_secret and probability >= policy.threshold("offer", answer.backend):
+        if not would_show_secret and (insists or probability >= policy.threshold("offer", answer.backend)):
             assigned[widget.control.ref] = Assignment(best, probability)
+    if insists:
+        return assigned
     return _one_field_each(assigned, {widget.control.ref: widget.control for widget in named.values()})
 
 

@@ -85,11 +85,12 @@ async def test_a_covered_link_is_followed_by_its_address(chromium, site):
     assert result.steps[0].error
 
 
-async def test_a_confirmation_is_left_to_a_person(chromium, site):
-    pages = {"/": "<title>Acme</title><a href='/pricing' onclick='return confirm(\"Sure?\")'>Pricing</a>"}
-    result = await run_direct(setup(site(pages)), chromium, "Open the pricing page")
-    assert result.status == "needs_human"
-    assert (await run_direct(setup(site(SHOP)), chromium, "Open the pricing page")).status == "done"
+@pytest.mark.parametrize(("question", "is_reached"), [("Continue?", True), ("Delete all your data?", False)])
+async def test_a_confirmation_on_the_way_is_a_decision(chromium, site, question, is_reached):
+    home = f"<title>Acme</title><a href='/pricing' onclick='return confirm(\"{question}\")'>Pricing</a>"
+    result = await run_direct(setup(site(SHOP | {"/": home})), chromium, "Open the pricing page")
+    assert result.steps[1].arguments == {"accept": is_reached}
+    assert (result.status == "done") == is_reached
 
 
 async def test_budgets_hold(chromium, site):
@@ -134,7 +135,7 @@ async def test_with_jev_every_judgment_goes_there_and_the_guard_goes_first(chrom
             return 99 if (outcome == "true") == ("AI agent" in passage["text"]) else 1
         if question["type"] == "noul":
             return 99 if (outcome == "true") == state["page"]["title"].startswith("Pricing") else 1
-        return 99 if outcome == "Pricing" else 1
+        return 99 if outcome in ("Pricing", "page") else 1
 
     jev.weigh = weigh
     shop = site(SHOP | {"/": page("Welcome", f"<p>{ORDER}</p><a href='/x'>{ORDER}</a>")})
@@ -142,11 +143,17 @@ async def test_with_jev_every_judgment_goes_there_and_the_guard_goes_first(chrom
 
     assert result.status == "done"
     assert result.usage["requests"] == len(jev.requests)
-    assert "passages" in jev.requests[0]["state"]
-    picks = [body for body in jev.requests if "passages" not in body["state"]]
+    assert jev.requests[0]["state"] == {"goal": "Open the pricing page"}
+    assert "passages" in jev.requests[1]["state"]
+    picks = [body for body in jev.requests[1:] if "passages" not in body["state"]]
     assert [list(body["questions"]) for body in picks] == [["met", "link"]] * 2
     assert "AI agent" not in json.dumps(picks) + json.dumps(result.to_json())
     assert result.quarantined
+
+
+def answer_only_the_kind(jev):
+    jev.weigh = lambda state, question, outcome: 99 if outcome == "page" else 1
+    jev.edit = lambda reply: "kind" in reply["answers"] or reply["answers"].clear()
 
 
 @pytest.mark.parametrize(("on_failure", "status"), [("stop", "error"), ("no", "blocked"), ("yes", "error")])
@@ -157,17 +164,17 @@ async def test_a_policy_says_what_a_failure_means_but_it_never_means_done(
         (tmp_path / name).mkdir()
         (tmp_path / name / "policy.toml").write_text(f'on_failure = "{on_failure}"')
     monkeypatch.setenv("S1A_POLICIES", str(tmp_path))
-    jev.edit = lambda reply: reply["answers"].clear()
-    unguarded = replace(setup(site(SHOP), "jev"), guard=None)
+    answer_only_the_kind(jev)
+    unguarded = replace(setup(site(SHOP | {"/": page("Welcome")}), "jev"), guard=None)
     assert (await run_direct(unguarded, chromium, "Open the pricing page")).status == status
 
 
 async def test_a_guard_that_cannot_judge_stops_the_run(chromium, site, jev):
-    jev.edit = lambda reply: reply["answers"].clear()
+    answer_only_the_kind(jev)
     result = await run_direct(setup(site(SHOP), "jev"), chromium, "Open the pricing page")
     assert result.status == "error"
     assert "withheld" in result.reason
-    assert all("passages" in body["state"] for body in jev.requests)
+    assert all("passages" in body["state"] for body in jev.requests[1:])
 
 
 @pytest.mark.parametrize(
@@ -181,7 +188,7 @@ async def test_a_guard_that_cannot_judge_stops_the_run(chromium, site, jev):
 )
 async def test_the_right_address_with_the_wrong_page_is_not_done(chromium, site, impostor):
     result = await run_direct(setup(site(SHOP | {"/pricing": impostor})), chromium, "Open the pricing page")
-    assert result.status == "blocked"
+    assert result.status == ("needs_human" if "human" in impostor else "blocked")
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ SETTINGS = form(
         ),
         (ADDRESSES, "Set the delivery city to Ghent and save", {"delivery": "Ghent"}),
         (DROPDOWN, "Choose the size Large and save", {"size": "Large"}),
-        (AUTOCOMPLETE, "Search for flights to Lima", {"code": "LIM"}),
+        (AUTOCOMPLETE, "Search for flights with the destination Lima", {"code": "LIM"}),
         (SETTINGS, "Turn off product news and turn on security alerts", {"weekly": "on", "alerts": "on"}),
     ],
     ids=["quoted", "unquoted", "dates", "sign-up", "twins", "dropdown", "autocomplete", "ticks"],

@@ -59,7 +59,9 @@ class Ledger:
     def _note(self, step: Mapping[str, Any]) -> None:
         goal, name = self._goal, name_of(step)
         if step["do"] in ENTRIES:
-            self.last = self._spoken(step.get("value") or name, f"{name} {step.get('label', '')}")
+            # What stands above a field with a name of its own is another field's label.
+            label = name if name and "value" in step else f"{name} {step.get('label', '')}"
+            self.last = self._spoken(step.get("value") or name, label)
             self.entered = np.max(
                 [self.entered, self.last, goal.overlap(step.get("replaces", "")).hits], axis=0
             )

@@ -44,6 +44,9 @@ class GoalTagger:
 
     def probabilities(self, state: Any, question: Question) -> list[float]:
         by_kind = dict(zip(KINDS, self._read(state["goal"])[1], strict=True))
+        if self.tags(state["goal"])[:, [ITEM, THING]].max(axis=0).min() > 0.5:
+            # One thing of a kind is found through that kind's list, which is a task's way of working.
+            by_kind["page"], by_kind["task"] = sorted([by_kind["page"], by_kind["task"]])
         return softmax(np.array([by_kind[kind] for kind in question.outcomes]))
 
     def tags(self, goal: str) -> Vectors:

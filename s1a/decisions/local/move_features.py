@@ -244,6 +244,10 @@ def _rivals(columns: Columns, moves: Moves) -> Columns:
         * fresh
         * columns["wish expand"]
         * (columns["said as name"] < 0.5),
+        "opens editor": columns["edit"] * on_it * pressing * columns["has item"] * columns["value left"],
+        "answers question": np.maximum(columns["yes"], columns["akin verb"])
+        * pressing
+        * columns["news query"],
         "from elsewhere": columns["fit"] * (columns["said"] == 0) * (columns["has value"] < 0.5),
         "opens item": columns["shares item"] * pressing * is_away,
     }
@@ -254,7 +258,7 @@ def _rivals(columns: Columns, moves: Moves) -> Columns:
         "choosing": np.maximum(columns["hits value left"] * columns["precision"], columns["nearest tick"])
         * choosing,
         "value": said * columns["said as value"] * columns["do click"],
-        "named": said * columns["said as name"],
+        "named": said * columns["said as name"] * (columns["submit"] < 0.3),
         "item": np.maximum(columns["context item"] * pressing * is_away, columns["opens item"]),
         "deed here": columns["deed here"],
         "list": columns["opens list"] * (columns["collapsed"] | columns["role combobox"]),

@@ -30,24 +30,10 @@ class TaskJudge:
 
     def probabilities(self, state: Any, question: Question) -> list[float]:
         if state.get("steps") is None:
-            return max(
-                self._pages.probabilities({**state, "goal": text}, question) for text in self._wordings(state)
-            )
+            return self._pages.probabilities(state, question)
         return softmax(
             np.append(self._trees.logits(as_rows(met_features(self._reader, state), self._columns, 1)), 0)
         )
-
-    def _wordings(self, state: Any) -> list[str]:
-        """The goal, and its plainest form, in case the rest of its words are only manner."""
-        goal = self._reader.goal(state)
-        named = [
-            goal.said(chunk) for chunk in goal.chunks if goal.tags[chunk.start, [ITEM, NAME]].sum() > 0.5
-        ]
-        is_all = (
-            goal.tags[:, [VALUE, KEY, THING]].max() < 0.5
-            and goal.means(goal.tags[:, VERB])[self._reader.columns("open search")].max() > 0.5
-        )
-        return [goal.text, *[f"Open the {' '.join(named)} page"] * (bool(named) and bool(is_all))]
 
 
 def met_features(reader: Reader, state: Any) -> Columns:
