@@ -1,6 +1,7 @@
 """Generated errands that name their controls outright, on pages with little else to go by."""
 
-from evals.tasks.forms import Field, Form, new_field, send
+from evals.tasks.fields import Field, new_field
+from evals.tasks.form import Form, send
 from evals.tasks.material import DEEDS, WORDS, listed
 from evals.tasks.site import Box, Element, Errand, Node, Row, Script, Site, Want, clicks, is_on, link, row
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evals.tasks import commands, forms, records
+from evals.tasks import catalogue, commands, forms, lookups, records
 from evals.tasks.material import WORDS, Draw, recased, unmarked
 from evals.tasks.site import Element, Errand, Script, Site, Want, is_on, link, row
 from s1a.agent import fields
@@ -22,11 +22,11 @@ _ERRANDS: list[tuple[Callable[[Site], Errand], float, float]] = [
     (records.add_errand, 8, 0.05),
     (records.edit_errand, 12, 0.05),
     (records.act_errand, 18, 0.3),
-    (records.detail_errand, 1.5, 0.7),
-    (records.search_errand, 5, 0.05),
-    (records.filter_errand, 7, 0.05),
-    (records.shop_errand, 3, 0),
-    (records.document_errand, 5, 0),
+    (lookups.detail_errand, 1.5, 0.7),
+    (lookups.search_errand, 5, 0.05),
+    (lookups.filter_errand, 7, 0.05),
+    (lookups.shop_errand, 3, 0),
+    (lookups.document_errand, 5, 0),
     (commands.click_errand, 6, 0.7),
     (commands.hunt_errand, 5, 0.7),
     (commands.choose_errand, 7, 0.8),
@@ -125,7 +125,10 @@ class Episode:
             ]
             if links and not astray and "address" in move.facts() and draw.chance(0.12):
                 journal.note(draw.choice(links))
-                astray, resumed = records.wrong_list(site, f"{draw.word('thing')}s", may_hold_it=False), wants
+                astray, resumed = (
+                    catalogue.wrong_list(site, f"{draw.word('thing')}s", may_hold_it=False),
+                    wants,
+                )
                 wants = next(astray)
                 continue
             journal.note(move)

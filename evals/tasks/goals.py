@@ -7,7 +7,7 @@ from pathlib import Path
 from evals.browse.sites import MATERIAL, Site
 from evals.tasks.commands import look_up_errand
 from evals.tasks.episodes import Episode
-from evals.tasks.forms import new_field
+from evals.tasks.fields import new_field
 from evals.tasks.material import DEEDS, FIELDS, WORDS, Draw, listed, recased
 from s1a.decisions.local.encoder import shared_encoder
 

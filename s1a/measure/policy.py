@@ -48,7 +48,8 @@ async def _ask(model: DecisionModel, policy: Policy, case: Case) -> _Verdict:
         ) from error
     answer = answers["question"]
     if isinstance(answer, NoulAnswer):
-        cut = policy.threshold("yes", answer.backend, policy.threshold("done", answer.backend))
+        done = "task_done" if "steps" in case.state else "done"
+        cut = policy.threshold("yes", answer.backend, policy.threshold(done, answer.backend))
         return _Verdict("true" if answer.noul >= cut else "false", answer.noul, answers.ms)
     chances = answer.probabilities
     outcome = answer.choice if isinstance(answer, ChoiceAnswer) else max(chances, key=chances.__getitem__)

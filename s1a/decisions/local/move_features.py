@@ -349,9 +349,11 @@ def _share(hits: Vectors, weights: Vectors) -> Vectors:
 
 
 def _after_last(marked: Vectors) -> Vectors:
-    return (
-        np.arange(len(marked)) > np.flatnonzero(marked > 0.5).max(initial=len(marked) * (not marked.any()))
-    ).astype(np.float32)
+    """The words after the last marked one; none if no word is marked."""
+    after = np.zeros_like(marked)
+    if marked.any():
+        after[np.flatnonzero(marked > 0.5).max(initial=0) + 1 :] = 1
+    return after
 
 
 def _is_last(goal: Goal, place: Span) -> bool:
