@@ -53,7 +53,7 @@ export function selectForTyping(element, part) {
   const focused = innermost((root) => root.activeElement);
   const isStandIn = !element || !takesKeys(element) || !element.isConnected || !wasShown.has(focused);
   if (!focused || !takesKeys(focused) || !(isInside(focused, element) || isStandIn)) {
-    throw new Refusal("failed", "did not take the focus when clicked, so nothing was typed; look again");
+    throw new Refusal("stale", "did not take the focus when clicked");
   }
   typingInto = focused;
   if (part) selectPart(focused, part);

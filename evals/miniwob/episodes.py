@@ -3,7 +3,6 @@
 import subprocess
 import sys
 import tomllib
-import zlib
 from pathlib import Path
 
 from s1a import BrowserRuntime
@@ -32,18 +31,16 @@ _START = """async (seed) => {
 }"""
 
 
+def folder() -> Path:
+    return load_settings().cache / _PACKAGE.replace("==", "-")
+
+
 def pages() -> Path:
     """Installs the package without its dependencies, since only its HTML is used."""
-    folder = load_settings().cache / _PACKAGE.replace("==", "-")
-    if not (folder / "miniwob" / "html").is_dir():
-        install = ["install", "--quiet", "--no-deps", "--target", str(folder), _PACKAGE]
+    if not (folder() / "miniwob" / "html").is_dir():
+        install = ["install", "--quiet", "--no-deps", "--target", str(folder()), _PACKAGE]
         subprocess.run([sys.executable, "-m", "pip", "--disable-pip-version-check", *install], check=True)
-    return folder / "miniwob" / "html"
-
-
-def is_held_out(task: str) -> bool:
-    """A quarter of the families of tasks. Nothing was trained or tuned on them."""
-    return zlib.crc32("-".join(task.split("-")[:2]).encode()) % 4 == 0
+    return folder() / "miniwob" / "html"
 
 
 async def start(runtime: BrowserRuntime, site: str, task: str, seed: int) -> str:

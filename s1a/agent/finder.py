@@ -22,6 +22,7 @@ from s1a.runtime.observation import Observation
 
 _PATIENCE = 12
 _LOOKS_BEFORE_SEARCH = 3
+_LOOKS_FOR_A_BETTER_PASSAGE = 4
 
 
 class Finder:
@@ -37,6 +38,8 @@ class Finder:
         self._looks = 0
         self._has_searched = False
         self._query = ""
+        self._likeliest = 0.0, "", 0
+        """Of the passages that fell short: the probability, the text, and the look that found the first."""
 
     async def next(
         self, page: GuardedObservation, last: Step | None, avoided: frozenset[str]
@@ -48,6 +51,8 @@ class Finder:
         if not page.is_error and (finish := await self._judge(page, avoided)):
             return finish
         self._looks += 1
+        if self._likeliest[1] and self._looks > self._likeliest[2] + _LOOKS_FOR_A_BETTER_PASSAGE:
+            return await self._give_up(page)
         is_lost = self._trail.is_cold and self._looks > (_LOOKS_BEFORE_SEARCH if self._wants_page else 0)
         action = await self._search(page, avoided) if is_lost else None
         if action is None and self._trail.weak_steps < _PATIENCE:
@@ -89,6 +94,8 @@ class Finder:
         answer = answers.of("answer", ChoiceAnswer)
         best = max(offered, key=answer.probabilities.__getitem__)
         probability = answer.probabilities[best]
+        if probability >= max(self._answer.threshold("near", answer.backend), self._likeliest[0]):
+            self._likeliest = probability, offered[best].text, self._likeliest[2] or self._looks + 1
         if answer.choice == NO_PASSAGE or probability < self._answer.threshold("found", answer.backend):
             return None
         return Finish("done", f"This passage answers the question (p={probability:.2f}).", offered[best].text)
@@ -118,6 +125,11 @@ class Finder:
         return None
 
     async def _give_up(self, page: GuardedObservation) -> Action | Finish:
+        if self._likeliest[1]:
+            probability, passage, _ = self._likeliest
+            return Finish(
+                "blocked", f"This passage may answer the question (p={probability:.2f}); check it.", passage
+            )
         if self._nearest is None or not await page.is_clean(self._nearest[1]):
             return Finish(
                 "blocked",

@@ -35,7 +35,10 @@ class Ledger:
         for step, following in zip(self.steps, [*self.steps[1:], {"do": ""}], strict=False):
             if following["do"] != "back":  # a wrong turn has dealt with nothing
                 self._note(step)
-        self.heading = goal.hits([(page.get("headings") or [""])[0], page.get("title", "")]).max(axis=0)
+        anchor = page.get("url", "").partition("#")[2]
+        self.heading = goal.hits([(page.get("headings") or [""])[0], page.get("title", ""), anchor]).max(
+            axis=0
+        )
         self.held = np.zeros(goal.size, dtype=np.float32)
         for label, value in (page.get("fields") or {}).items():
             self.held = np.maximum(self.held, self._spoken(str(value), label, is_entry=False))
