@@ -37,6 +37,10 @@ def best_move(options: Mapping[str, tuple[Move, Any]], answer: ChoiceAnswer, pol
     best = max(picks, key=lambda pick: pick.odds, default=None)
     if best is None or best.move.widget is None or not (best.move.is_entry or best.move.submits):
         return best
+    if best.odds < 1 and best.move.deed == "type" and fields.is_search_box(best.move.widget.control):
+        # In doubt, a link that is nearly as likely costs less to try than a search.
+        links = (pick for pick in picks if pick.move.widget and pick.move.widget.control.href)
+        return max((pick for pick in links if 2 * pick.odds > best.odds), key=lambda p: p.odds, default=best)
     # A form is filled from the top, and sent only when no likely entry is left.
     form = fields.form_of(best.move.widget.control)
     entries = [

@@ -87,13 +87,15 @@ def _json_rows(path: Path, text: str) -> list[Any]:
 def _table_rows(path: Path, text: str) -> list[Any]:
     header = text.lstrip().partition("\n")[0]
     delimiter = max(",\t;", key=header.count)
-    csv.field_size_limit(MAX_BYTES)
+    usual_limit = csv.field_size_limit(MAX_BYTES)
     try:
         lines = list(csv.reader(io.StringIO(text), delimiter=delimiter, strict=True))
     except csv.Error as error:
         if delimiter != "\t":
             raise UsageError(f"{path} is not valid CSV ({error}); check its quotes.") from None
         lines = [line.split("\t") for line in text.split("\n")]  # many tools write TSV with no quoting
+    finally:
+        csv.field_size_limit(usual_limit)  # it is the whole process's
     names, *rows = [line for line in lines if any(cell.strip() for cell in line)] or [[]]
     for number, row in enumerate(rows, 1):
         if any(row[len(names) :]):

@@ -178,8 +178,10 @@ async def test_a_cancelled_start_leaves_nothing_running():
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 async def test_no_browser_outlives_its_program(ending):
+    # A test run that was started in the background passes on an ignored SIGINT.
+    host = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n{HOST_PROGRAM}"
     program = await asyncio.create_subprocess_exec(
-        sys.executable, "-c", HOST_PROGRAM, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, process_group=0
+        sys.executable, "-c", host, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, process_group=0
     )
     assert await program.stdout.readline() == b"ready\n"
     started = psutil.Process(program.pid).children(recursive=True)
