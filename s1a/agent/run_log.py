@@ -9,7 +9,7 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 from s1a.decisions.answers import Answers, Usage
 from s1a.decisions.model import DecisionModel
@@ -61,10 +61,16 @@ def read_log(run_dir: Path) -> list[dict[str, Any]]:
     return records
 
 
+class Log(Protocol):
+    usage: Usage
+
+    def write(self, event: str, **fields: Any) -> None: ...
+
+
 class LoggedModel(DecisionModel):
     """Passes each question on, and writes it down with its answer, time and cost."""
 
-    def __init__(self, model: DecisionModel, log: RunLog) -> None:
+    def __init__(self, model: DecisionModel, log: Log) -> None:
         super().__init__(model.name, model.policies)
         self._model = model
         self._log = log
