@@ -86,10 +86,12 @@ export function installCommands(channel) {
     parsed,
     settle,
     async look(known, firstNumber, settleLimit) {
+      const began = performance.now();
       if (settleLimit !== null) await settle(settleLimit);
+      const waited = performance.now() - began;
       askHooks();
       click.surfaces = null;
-      return observe(known, firstNumber, click.missed);
+      return observe(known, firstNumber, { missed: click.missed, waited });
     },
     act(name, ...values) {
       try {

@@ -23,14 +23,14 @@ export const frameNumbered = (number) =>
   sent.rows.find((row) => row.frame && numberOf(row.frame) === number)?.frame ?? null;
 
 /** `known` is the version that Python holds, and no new control gets a number below `firstNumber`. */
-export function observe(known, firstNumber, missed) {
+export function observe(known, firstNumber, told) {
   numbering.next = Math.max(numbering.next, firstNumber);
   forgetLabels();
   let root = null;
   try {
     if (document.documentElement) root = refreshIndex(READING_BUDGET_MS);
   } catch (problem) {
-    if (problem === UNFINISHED) return "{}";
+    if (problem === UNFINISHED) return JSON.stringify(told);
     throw problem;
   }
   const old = known === sent.version ? sent.rows : [];
@@ -46,7 +46,7 @@ export function observe(known, firstNumber, missed) {
     status: performance.getEntriesByType("navigation")[0]?.responseStatus || null,
     groups: sent.groups,
     trimmed: sent.isTrimmed,
-    missed,
+    ...told,
     inView: root ? findInView(root, sent.rows) : [],
   });
   return `{"patch":${patch},${facts.slice(1)}`;

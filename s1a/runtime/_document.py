@@ -41,6 +41,8 @@ class Document:
         self.child_frames: dict[int, str] = {}
         self.facts: dict[str, Any] = {}
         self.has_frames = False
+        self.waited = 0.0
+        """The seconds that the last look spent settling, before it began to read."""
         self._scripts = scripts
         self._rows: list[Row | FrameSlot] = []
 
@@ -54,10 +56,12 @@ class Document:
 
     async def look(self, first_number: int, settle_seconds: float | None) -> dict[str, Any]:
         limit = None if settle_seconds is None else settle_seconds * 1000
+        self.waited = 0.0
         while True:
             reply: dict[str, Any] = json.loads(
                 await self.call("look", self.facts.get("version", 0), first_number, limit)
             )
+            self.waited += reply["waited"] / 1000
             if "patch" in reply:
                 self._apply(reply.pop("patch"))
                 self.facts = reply

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import re
+import time
 from dataclasses import dataclass, field, replace
 from typing import cast
 
@@ -81,6 +82,8 @@ class Reader:
         self._last = Observation("", "")
         self._documents: dict[str, Document] = {}
         self.met_silence = False
+        self.seconds_reading = 0.0
+        """Since the last action ended."""
         self.clicked: Target | None = None
         self.touched: set[Document] = set()
         """The child documents that the current action was done in."""
@@ -102,6 +105,7 @@ class Reader:
         for document in self.touched:
             if settle_seconds is not None and self._frames.is_current(document):
                 await document.call("settle", settle_seconds * 1000)
+        began = time.perf_counter()
         facts = await main.look(self._numbering.next_control, settle_seconds)
         self._numbering.next_control = max(self._numbering.next_control, facts["nextNumber"])
         reading = _Reading(settle_seconds)
@@ -118,9 +122,11 @@ class Reader:
             groups=tuple(content.groups),
             frames=tuple(content.frames),
         )
+        self.seconds_reading += time.perf_counter() - began - main.waited
         return self._last
 
     def end_action(self) -> None:
+        self.seconds_reading = 0.0
         self.touched.clear()
         self.clicked = None
 

@@ -36,6 +36,7 @@ class Window:
         self.notices = Notices(allowed)
         self._firewall = Firewall(allowed, connection, self._on_refusal) if allowed else None
         self.context = connection.context
+        self.last_split: dict[str, float] = {}
         self._connection = connection
         self._scripts = Scripts()
         self._numbering = Numbering()
@@ -133,11 +134,20 @@ class Window:
             self._downloads.clear()
         elif seconds:
             tab.activity.resume()
+        began = time.perf_counter()
         try:
             if action:
                 with contextlib.suppress(DialogOpenedError, TabClosedError):
                     await tab.guarded(lambda: action(tab))
+            acted = time.perf_counter()
             seen = await self._outcome(stop_at if seconds else None)
+            reading = self.active.reader.seconds_reading
+            split = {
+                "act": acted - began,
+                "settle": time.perf_counter() - acted - reading,
+                "observe": reading,
+            }
+            self.last_split = {phase: 1000 * spent for phase, spent in split.items()}
             tab.reader.check_click()
         finally:
             for driver in {tab, self.active}:

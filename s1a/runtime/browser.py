@@ -86,6 +86,11 @@ class BrowserRuntime:
             return page
         raise UsageError("The runtime has no page yet; await its start() first.")
 
+    @property
+    def _last_split(self) -> dict[str, float]:
+        """The milliseconds that the latest step spent on `act`, `settle` and `observe`."""
+        return self._window.last_split if self._window else {}
+
     async def navigate(self, url: str) -> Observation:
         """Opens an address. A missing scheme is added."""
         address = self._permitted(url)
