@@ -1,0 +1,97 @@
+"""Measures the severity policy turn by turn, beside openJiuwen's rule of four identical rounds."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from s1a.decisions.backends.rule import RuleModel
+from s1a.decisions.model import DecisionModel
+from s1a.errors import UsageError
+from s1a.measure.metrics import share, yes_no_figures
+from s1a.measure.rows import Row, read_label, read_rows
+from s1a.rails.severity import LEVELS, POLICY, Verdict, instances, judge
+from s1a.resources import resource_dir
+
+RULE_NAME = "four identical rounds, as openJiuwen's loop check"
+_TEXTS = ("goal", "user_reply", "last_message", "error", "previous_severity")
+_NUMBERS = ("times_seen_before", "iteration", "elapsed_seconds")
+_LISTS = ("results", "earlier")
+
+
+@dataclass(frozen=True)
+class Case:
+    state: Mapping[str, Any]
+    label: bool
+    """Whether a human should look at this turn."""
+    group: str = ""
+
+
+def load_cases(path: Path | None) -> list[Case]:
+    """Rows of the state's fields, or of chat `messages` whose last turn is meant. None is the bundled set."""
+    path = path or resource_dir("labelled") / f"{POLICY}.jsonl"
+    return [_case(row, f"{path}, row {number}") for number, row in enumerate(read_rows(path), 1)]
+
+
+async def evaluate(model: DecisionModel, cases: Sequence[Case]) -> dict[str, Any]:
+    """A turn counts as flagged when it is hazardous, or is one of the two worrying turns that escalate."""
+    rule = RuleModel(model.policies)
+    ours = figures(cases, [await judge(model, case.state) for case in cases])
+    baseline = figures(cases, [await judge(rule, case.state) for case in cases])
+    return {**ours, "rule": {"name": RULE_NAME, **baseline}}
+
+
+def figures(cases: Sequence[Case], verdicts: Sequence[Verdict]) -> dict[str, Any]:
+    flags = [verdict.is_alarming for verdict in verdicts]
+    result = yes_no_figures([case.label for case in cases], flags, [verdict.human for verdict in verdicts])
+    groups: dict[str, list[bool]] = defaultdict(list)
+    for case, flag in zip(cases, flags, strict=True):
+        if case.group:
+            groups[case.group].append(flag)
+    return result | {
+        "groups": {
+            name: {"n": len(each), "flagged": share(sum(each), len(each))}
+            for name, each in sorted(groups.items())
+        }
+    }
+
+
+def _case(row: Row, where: str) -> Case:
+    level = str(row.get("label")).strip().lower()
+    label = LEVELS.index(level) >= LEVELS.index("blocked") if level in LEVELS else read_label(row, where)
+    given = {name: value for name, value in row.items() if value not in (None, "")}
+    state = _last_turn(given["messages"], where) if "messages" in given else _state(given, where)
+    return Case(state, label, str(given.get("group", "")))
+
+
+def _state(row: Row, where: str) -> dict[str, Any]:
+    if not any(name in row for name in ("results", "error", "last_message")):
+        raise UsageError(f"{where} has no `results`, `error` or `last_message`; say what the turn did.")
+    state: dict[str, Any] = {"goal": ""} | {name: str(row[name]) for name in _TEXTS if name in row}
+    state |= {name: _listed(row[name]) for name in _LISTS if name in row}
+    for name in _NUMBERS:
+        try:
+            state |= {name: round(float(row[name]))} if name in row else {}
+        except (TypeError, ValueError, OverflowError):
+            raise UsageError(f"{where}: `{name}` is not a number; correct it or leave it out.") from None
+    return state
+
+
+def _last_turn(messages: Any, where: str) -> dict[str, Any]:
+    listed = _listed(messages)
+    states = list(instances(listed)) if all(isinstance(message, dict) for message in listed) else []
+    if not states:
+        raise UsageError(f"{where}: `messages` holds no tool result; give chat messages that end in one.")
+    return states[-1]
+
+
+def _listed(value: Any) -> list[Any]:
+    """A spreadsheet holds a list as JSON text, or one result as plain text."""
+    if isinstance(value, str) and value.lstrip().startswith("["):
+        try:
+            value = json.loads(value)
+        except ValueError:
+            return [value]
+    return value if isinstance(value, list) else [value]
