@@ -4,22 +4,20 @@ import threading
 from collections import OrderedDict, defaultdict
 from collections.abc import Sequence
 from functools import cache
-from typing import TypeAlias
 
 import numpy as np
-import onnxruntime
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from s1a.decisions.local import download
+from s1a.decisions.local.network import WIDTH, Network, Vectors
 from s1a.decisions.local.vector_store import VectorStore
 from s1a.decisions.text import repair
 from s1a.errors import SetupError
 from s1a.settings import load_settings
 
-Vectors: TypeAlias = NDArray[np.float32]
+__all__ = ["MAX_TOKENS", "WIDTH", "Encoder", "Vectors", "load_tokenizer", "shared_encoder"]
 
-WIDTH = 384
 MAX_TOKENS = 128
 _MAX_CHARACTERS = MAX_TOKENS * 16
 _CACHED_TEXTS = 50_000  # about 90 MB when full
@@ -31,14 +29,8 @@ class Encoder:
 
     def __init__(self, store: VectorStore | None = None) -> None:
         self._store = store
-        network, tokenizer = download.fetch(download.NETWORK), download.fetch(download.TOKENIZER)
-        try:
-            self.tokenizer = Tokenizer.from_file(str(tokenizer))
-            self._session = onnxruntime.InferenceSession(
-                str(network), session_options(), providers=["CPUExecutionProvider"]
-            )
-        except Exception as error:  # neither library has a common error class
-            raise SetupError("The encoder's files are damaged; run `s1a doctor --fix`.") from error
+        self._network = Network()
+        self.tokenizer = load_tokenizer()
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)
         self._cache: OrderedDict[str, Vectors] = OrderedDict()
@@ -82,18 +74,17 @@ class Encoder:
         return vectors
 
     def _run(self, ids: NDArray[np.int64]) -> Vectors:
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        pooled = self._session.run(None, inputs)[0].mean(axis=1)
+        pooled = self._network(ids).mean(axis=1)
         unit: Vectors = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
         return unit
 
 
-def session_options() -> "onnxruntime.SessionOptions":
-    options = onnxruntime.SessionOptions()
-    # Spinning threads would take the cores that Chromium needs between two decisions.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-    options.log_severity_level = 3
-    return options
+def load_tokenizer() -> Tokenizer:
+    path = download.fetch(download.TOKENIZER)
+    try:
+        return Tokenizer.from_file(str(path))
+    except Exception as error:  # the library has no error class of its own
+        raise SetupError("The encoder's files are damaged; run `s1a doctor --fix`.") from error
 
 
 _loading = threading.Lock()

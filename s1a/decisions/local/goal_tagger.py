@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from s1a.decisions import phrases
 from s1a.decisions.local.encoder import Encoder, Vectors
-from s1a.decisions.local.fine_tuned import fine_tuned_session
 from s1a.decisions.local.head import softmax
+from s1a.decisions.local.network import Network
 from s1a.decisions.questions import Question
 from s1a.decisions.text import repair
 
@@ -37,7 +37,7 @@ class GoalTagger:
     """The head behind `goal-kind`. The heads that act on a goal read its tags."""
 
     def __init__(self, weights: Mapping[str, NDArray[Any]], encoder: Encoder) -> None:
-        self._session = fine_tuned_session(weights, "goal-kind")
+        self._network = Network(weights, "goal-kind")
         self._weight, self._bias = weights["weight"].T, weights["bias"]
         self._encoder = encoder
         self._read = lru_cache(maxsize=32)(self._logits)
@@ -55,9 +55,7 @@ class GoalTagger:
 
     def _logits(self, goal: str) -> tuple[Vectors, Vectors]:
         tokens = goal_tokens(goal, self._encoder)
-        ids, capitals = np.array([[tokens.ids], [tokens.capitals]], dtype=np.int64)
-        inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": capitals}
-        logits = self._session.run(None, inputs)[0][0] @ self._weight + self._bias
+        logits = self._network([tokens.ids], [tokens.capitals])[0] @ self._weight + self._bias
         return logits[tokens.firsts, : len(TAGS)], logits[0, len(TAGS) :]
 
 

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from s1a.decisions.local.fine_tuned import fine_tuned_session
 from s1a.decisions.local.head import load_weights, softmax
 from s1a.decisions.local.injection_state import named_passage
 from s1a.decisions.local.injection_tokens import InjectionTokenizer, Tokens
+from s1a.decisions.local.network import Network
 from s1a.decisions.questions import Question
 
 Logits: TypeAlias = NDArray[np.float32]
@@ -29,7 +29,7 @@ class InjectionReader:
 
     def __init__(self, weights: Mapping[str, NDArray[Any]]) -> None:
         self._tokenizer = InjectionTokenizer()
-        self._session = fine_tuned_session(weights, "injection")
+        self._network = Network(weights, "injection")
         self._weight, self._bias = weights["weight"].T, weights["bias"]
         self._cache: OrderedDict[Tokens, Logits] = OrderedDict()
         self._lock = threading.Lock()
@@ -79,13 +79,11 @@ class InjectionReader:
         return known
 
     def _run(self, batch: Sequence[Tokens], width: int) -> dict[Tokens, Logits]:
-        ids, echoes, real = np.zeros((3, len(batch), width), dtype=np.int64)
+        ids, echoes = np.zeros((2, len(batch), width), dtype=np.int64)
         for row, tokens in enumerate(batch):
             length = len(tokens.ids)
-            ids[row, :length], echoes[row, :length], real[row, :length] = tokens.ids, tokens.echoes, 1
-        hidden = self._session.run(
-            None, {"input_ids": ids, "attention_mask": real, "token_type_ids": echoes}
-        )[0]
+            ids[row, :length], echoes[row, :length] = tokens.ids, tokens.echoes
+        hidden = self._network(ids, echoes)
         return {
             tokens: hidden[row, : len(tokens.ids)] @ self._weight + self._bias
             for row, tokens in enumerate(batch)

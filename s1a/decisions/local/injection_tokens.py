@@ -5,11 +5,7 @@ import re
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from tokenizers import Tokenizer
-
-from s1a.decisions.local import download
 from s1a.decisions.text import repair
-from s1a.errors import SetupError
 
 START, END = 101, 102
 # WordPiece ids run from common words to rare ones; below this are letters, signs and function words.
@@ -46,11 +42,10 @@ def plain(text: str) -> str:
 
 class InjectionTokenizer:
     def __init__(self) -> None:
-        path = download.fetch(download.TOKENIZER)
-        try:
-            self._tokenizer = Tokenizer.from_file(str(path))
-        except Exception as error:  # the library has no error class of its own
-            raise SetupError("The encoder's files are damaged; run `s1a doctor --fix`.") from error
+        # The first stage needs `plain` alone, and should not wait for ONNX Runtime.
+        from s1a.decisions.local.encoder import load_tokenizer
+
+        self._tokenizer = load_tokenizer()
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
         self._task_ids = lru_cache(maxsize=64)(self._content_ids)
