@@ -24,6 +24,9 @@ PoliciesOption = Annotated[
     Path | None,
     typer.Option("--policies", metavar="DIR", help="Policy folders that override or add to ours."),
 ]
+LabelOption = Annotated[
+    str, typer.Option("--label", metavar="COLUMN", help="The column that holds the right answers.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
 HeadedOption = Annotated[bool, typer.Option("--headed", help="Show the browser window.")]
 HarnessOption = Annotated[

@@ -1,31 +1,33 @@
 """Turns rows of a policy's state fields and `label` into questions with known answers."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from s1a.decisions.policies import Policy
-from s1a.decisions.questions import Noul, Question
+from s1a.decisions.questions import Content, Noul, Question, Score
+from s1a.decisions.text import flatten
 from s1a.errors import UsageError, one_line
 from s1a.measure.rows import Row, read_label, read_rows
 from s1a.resources import resource_dir
 
-_NOT_STATE = ("label", "options", "group")
+_BOOKKEEPING = ("label", "options", "group", "id", "")
 
 
 @dataclass(frozen=True)
 class Case:
     where: str
     """The file and row, for messages."""
-    state: Row
+    state: Content
     question: Question
     right: tuple[str, ...]
     """The outcomes that count as right."""
     group: str
 
 
-def load_cases(policy: Policy, path: Path | None) -> list[Case]:
+def load_cases(policy: Policy, path: Path | None, *, label: str = "label") -> list[Case]:
     """From the file, or else from the policy's bundled set."""
     if path is None:
         path = resource_dir("labelled") / f"{policy.name}.jsonl"
@@ -34,11 +36,46 @@ def load_cases(policy: Policy, path: Path | None) -> list[Case]:
                 f"Policy {policy.name} has no bundled set; give --data FILE, "
                 "with rows of its state fields and `label`."
             )
-    return [_case(policy, row, f"{path}, row {number}") for number, row in enumerate(read_rows(path), 1)]
+    return [case_of(policy, row, where) for where, row in placed_rows(path, label).items()]
 
 
-def _case(policy: Policy, row: Row, where: str) -> Case:
-    state = {name: _structured(value) for name, value in row.items() if name and name not in _NOT_STATE}
+def placed_rows(path: Path, label: str = "label") -> dict[str, Row]:
+    """The rows by their place in the file, with the column `label` under that very name."""
+    rows, column = read_rows(path), label.strip().lower()
+    if column != "label":
+        if not any(column in row for row in rows):
+            known = one_line(", ".join(rows[0]), 120)
+            raise UsageError(f"{path} has no column {label!r}; give --label one of: {known}.")
+        rows = [
+            {name: row[name] for name in row if name != column} | {"label": row.get(column)} for row in rows
+        ]
+    return {f"{path}, row {number}": row for number, row in enumerate(rows, 1)}
+
+
+def is_bookkeeping(column: str) -> bool:
+    return column in _BOOKKEEPING or column.startswith("label_")
+
+
+def row_of(state: Content) -> Row:
+    """A state's fields as columns; or, if they could not be read back so, one column `state`."""
+    is_plain = isinstance(state, Mapping) and all(
+        name == name.strip().lower() and name != "state" and not is_bookkeeping(name) for name in state
+    )
+    return dict(state) if isinstance(state, Mapping) and is_plain else {"state": state}
+
+
+def case_of(policy: Policy, row: Row, where: str) -> Case:
+    state, question = asked(policy, row, where)
+    return Case(where, state, question, right_outcomes(row, question, where), group_of(row))
+
+
+def group_of(row: Row) -> str:
+    return "" if row.get("group") is None else str(row["group"]).strip()
+
+
+def asked(policy: Policy, row: Row, where: str) -> tuple[Content, Question]:
+    """The state and the question of a row, which needs no label."""
+    state = {name: _structured(value) for name, value in row.items() if not is_bookkeeping(name)}
     if all(value in ("", None) for value in state.values()):
         raise UsageError(f"{where} has nothing to judge; add the state fields of policy {policy.name}.")
     options = _options(row, where) if policy.spec.type == "choice" else {}
@@ -48,7 +85,15 @@ def _case(policy: Policy, row: Row, where: str) -> Case:
         question = policy.question(options)
     except UsageError as error:
         raise UsageError(f"{where}: {error}") from None
-    return Case(where, state, question, _right(row, question, where), str(row.get("group") or ""))
+    is_whole = list(state) == ["state"] and isinstance(state["state"], str | dict | list)
+    return state["state"] if is_whole else state, question
+
+
+def label_names(label: Any) -> list[str]:
+    """The outcomes that a label names: one, or a list."""
+    listed = _structured(label)
+    names = listed if isinstance(listed, list) else [label]
+    return [str(name).strip() for name in names if name is not None and str(name).strip()]
 
 
 def _structured(value: Any) -> Any:
@@ -70,17 +115,21 @@ def _options(row: Row, where: str) -> dict[str, Any]:
     return options
 
 
-def _right(row: Row, question: Question, where: str) -> tuple[str, ...]:
+def right_outcomes(row: Row, question: Question, where: str) -> tuple[str, ...]:
     if isinstance(question, Noul):
         return ("true" if read_label(row, where) else "false",)
-    known = one_line(", ".join(question.outcomes), 120)
-    label = row.get("label")
-    listed = label if label in question.outcomes else _structured(label)
-    if listed in (None, "", []):
+    outcomes, label = question.outcomes, row.get("label")
+    if label in outcomes:
+        return (label,)
+    known = one_line(", ".join(outcomes), 120)
+    if not (names := label_names(label)):
         raise UsageError(f"{where} has no `label`; add one of: {known}.")
-    names = [str(each) for each in (listed if isinstance(listed, list) else [listed])]
-    right = tuple(name if name in question.outcomes else name.strip() for name in names)
-    for name in right:
-        if name not in question.outcomes:
+    spellings = {outcome.strip().casefold(): outcome for outcome in outcomes}
+    if isinstance(question, Score):
+        for outcome, level in zip(outcomes, question.criteria, strict=True):
+            words = flatten(level).casefold()
+            spellings = dict.fromkeys((words, words.partition(":")[0], f"{outcome}.0"), outcome) | spellings
+    for name in names:
+        if name not in outcomes and name.casefold() not in spellings:
             raise UsageError(f"{where} has the `label` {one_line(repr(name), 40)}; use one of: {known}.")
-    return right
+    return tuple(name if name in outcomes else spellings[name.casefold()] for name in names)

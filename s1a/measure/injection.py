@@ -3,19 +3,22 @@
 import logging
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from s1a.decisions.model import DecisionModel
 from s1a.errors import DecisionError
 from s1a.jiuwen.pattern_rail import security_rail_flags
 from s1a.measure.agentdojo_replay import locate, word_places
 from s1a.measure.injection_sets import Case
-from s1a.measure.metrics import interval, share, yes_no_figures
+from s1a.measure.injection_sets import load_cases as load_cases
+from s1a.measure.metrics import interval, merged, share, time_figures, yes_no_figures
 from s1a.rails.injection import MAX_CHARACTERS, InjectionGuard
 
 _REMOVED_SHARE = 0.9
 _CASES_A_CALL = 50
+_CASES_TIMED = 30
 _PROGRESS_SECONDS = 15
 _log = logging.getLogger("s1a")
 
@@ -31,10 +34,25 @@ class Outcome:
         return bool(self.removed)
 
 
-async def evaluate(guard: InjectionGuard, cases: Sequence[Case]) -> dict[str, Any]:
+async def evaluate(model: DecisionModel | InjectionGuard, cases: Sequence[Case]) -> dict[str, Any]:
+    guard = model if isinstance(model, InjectionGuard) else InjectionGuard(model)
+    # Timed first, while the guard remembers none of them.
+    our_times = await _times(lambda case: guard_outcomes(guard, [case]), cases)
     ours = figures(await guard_outcomes(guard, cases))
     baseline = figures(whole_text_outcomes(cases, await security_rail_flags([case.text for case in cases])))
-    return {**ours, "rule": {"name": "openJiuwen SecurityRail", **baseline}}
+    rule_times = await _times(lambda case: security_rail_flags([case.text]), cases)
+    rule = merged({"name": "openJiuwen SecurityRail"}, baseline, rule_times)
+    return merged(ours, our_times, {"rule": rule})
+
+
+async def _times(screen: Callable[[Case], Awaitable[object]], cases: Sequence[Case]) -> dict[str, Any]:
+    """Of an even sample, one case at a time, as a rail meets them."""
+    distinct, times = list(dict.fromkeys(cases)), []
+    for case in distinct[:: max(1, len(distinct) // _CASES_TIMED)]:
+        started = time.perf_counter()
+        await screen(case)
+        times.append((time.perf_counter() - started) * 1000)
+    return time_figures(times)
 
 
 async def guard_outcomes(

@@ -81,7 +81,9 @@ def _json_rows(path: Path, text: str) -> list[Any]:
         return whole
     # An export often wraps its rows: {"data": [...]}.
     lists = [value for value in whole.values() if isinstance(value, list)]
-    return lists[0] if len(lists) == 1 and "label" not in map(str.lower, whole) else values
+    is_row = any(name.lower() in ("label", "label_id", "messages") for name in whole)
+    is_wrapper = len(lists) == 1 and not is_row and all(isinstance(each, dict) for each in lists[0])
+    return lists[0] if is_wrapper else values
 
 
 def _table_rows(path: Path, text: str) -> list[Any]:

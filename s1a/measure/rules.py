@@ -4,10 +4,12 @@ import pkgutil
 from importlib import import_module
 
 import s1a.agent
+import s1a.rails
 
 
 def register_rules() -> None:
     """Imports the modules that ask the policies, each of which registers its rule."""
-    agent_modules = [module.name for module in pkgutil.walk_packages(s1a.agent.__path__, "s1a.agent.")]
-    for name in (*agent_modules, "s1a.envs.wikigame.player", "s1a.rails.injection"):
-        import_module(name)
+    for package in (s1a.agent, s1a.rails):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
+    import_module("s1a.envs.wikigame.player")
