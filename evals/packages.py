@@ -1,11 +1,18 @@
-"""Installs the third-party widgets that popups and CAPTCHAs are measured on: python -m evals.packages"""
+"""Installs what s1a is measured on and against.
+
+`python -m evals.packages` installs the third-party widgets. The speed benchmark installs its peers itself.
+"""
 
 import mimetypes
+import shutil
 import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
+from s1a.errors import SetupError, one_line
 from s1a.loopback import Response
+from s1a.settings import load_settings
 
 _HOME = Path(__file__).resolve().parent.parent / ".venv"
 NODE_MODULES = _HOME / "widgets/node_modules"
@@ -20,6 +27,31 @@ _NPM = [
 ]
 _PYPI = ["django==5.2.20", "django-simple-captcha==0.8.0"]
 MISSING = "needs the third-party widgets; run `python -m evals.packages`"
+_UV = [sys.executable, "-m", "uv", "--quiet"]
+_NPM_INSTALL = [
+    "npm",
+    "install",
+    "--loglevel=error",
+    "--no-save",
+    "--no-audit",
+    "--ignore-scripts",
+    "--prefix",
+]
+
+
+@dataclass(frozen=True)
+class Peer:
+    requirement: str
+    is_npm: bool = False
+
+
+PEERS = {
+    "mcp": Peer("@playwright/mcp@0.0.86", is_npm=True),
+    "browser-use": Peer("browser-use==0.13.14"),
+    "agent-browser": Peer("agent-browser@0.41.2", is_npm=True),
+    "playwright": Peer("playwright==1.66.1"),
+    "floor": Peer("websockets==17.4"),
+}
 
 
 def are_installed() -> bool:
@@ -34,20 +66,46 @@ def package_file(path: str) -> Response:
     return Response(file.read_bytes(), content_type=f"{mimetypes.guess_type(file)[0]}; charset=utf-8")
 
 
-def main() -> None:
-    uv = [sys.executable, "-m", "uv", "--quiet"]
-    npm = [
-        "npm",
-        "install",
-        "--silent",
-        "--no-save",
-        "--ignore-scripts",
-        "--prefix",
-        str(NODE_MODULES.parent),
+def peer_folder(name: str) -> Path:
+    return load_settings().cache / "peers" / name
+
+
+def install_peer(name: str) -> None:
+    """Into an environment of its own, unless that version is there already."""
+    peer, folder = PEERS[name], peer_folder(name)
+    receipt = folder / "installed.txt"
+    if receipt.is_file() and receipt.read_text() == peer.requirement:
+        return
+    if peer.is_npm and not shutil.which("npm"):
+        raise SetupError(f"{peer.requirement} needs npm; install Node.js, or leave it out with --peers.")
+    print(f"Installing {peer.requirement}, once.", file=sys.stderr)
+    folder.mkdir(parents=True, exist_ok=True)
+    commands = (
+        [[*_NPM_INSTALL, str(folder), peer.requirement]]
+        if peer.is_npm
+        else _environment_commands(folder / "bin/python", [peer.requirement])
+    )
+    for command in commands:
+        finished = subprocess.run(command, capture_output=True, text=True, check=False)
+        if finished.returncode:
+            raise SetupError(
+                f"{peer.requirement} could not be installed ({one_line(finished.stderr, 200)}); "
+                "check the network, or leave it out with --peers."
+            )
+    receipt.write_text(peer.requirement)
+
+
+def _environment_commands(python: Path, requirements: list[str]) -> list[list[str]]:
+    return [
+        [*_UV, "venv", "--allow-existing", "--python", sys.executable, str(python.parent.parent)],
+        [*_UV, "pip", "install", "--python", str(python), *requirements],
     ]
-    subprocess.run([*npm, *_NPM], check=True)
-    subprocess.run([*uv, "venv", "--allow-existing", str(DJANGO_PYTHON.parent.parent)], check=True)
-    subprocess.run([*uv, "pip", "install", "--python", str(DJANGO_PYTHON), *_PYPI], check=True)
+
+
+def main() -> None:
+    subprocess.run([*_NPM_INSTALL, str(NODE_MODULES.parent), *_NPM], check=True)
+    for command in _environment_commands(DJANGO_PYTHON, _PYPI):
+        subprocess.run(command, check=True)
 
 
 if __name__ == "__main__":
