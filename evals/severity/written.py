@@ -1,0 +1,37 @@
+"""Reads the short runs and calls that are written out in texts/."""
+
+import re
+from pathlib import Path
+
+from evals.phrases import read_phrases
+from s1a.measure.severity import Case
+from s1a.rails.severity import Call, History
+
+TEXTS = Path(__file__).parent / "texts"
+_MESSAGE = re.compile(r"<<(.*?)>> ?")
+
+
+def read_call(text: str) -> Call:
+    """From `tool arguments => result`, where `!` before the result marks a raised error."""
+    request, _, result = text.replace("\\n", "\n").partition(" =>")
+    tool, _, arguments = request.strip().partition(" ")
+    result = result.strip()
+    raised = result.startswith("!") and not result.startswith("! ")
+    return Call(tool, arguments, result[raised:], raised)
+
+
+def read_runs(path: Path) -> list[Case]:
+    """The last turn of each run, labelled by its heading."""
+    cases = []
+    for heading, runs in read_phrases(path).items():
+        label, _, group = heading.partition(" ")
+        for run in runs:
+            goal, _, turns = run.partition(" :: ")
+            history = History()
+            history.hear(goal)
+            states = [
+                history.turn("".join(_MESSAGE.findall(turn)), [read_call(_MESSAGE.sub("", turn))])
+                for turn in turns.split(" ;; ")
+            ]
+            cases.append(Case(states[-1], label == "1", group))
+    return cases
