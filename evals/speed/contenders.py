@@ -75,7 +75,7 @@ def all_contenders() -> dict[str, Contender]:
         Contender(
             "agent-browser",
             "agent-browser",
-            tree,
+            "The whole page's controls and headings (`snapshot -i`)",
             "agent_browser_cli",
             "agent-browser",
             arguments=(str(peer_folder("agent-browser")),),

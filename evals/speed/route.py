@@ -51,7 +51,7 @@ def plan_walk(library: Path, length: int, seed: int) -> list[Hop]:
 
 @cache
 def _read(file: Path) -> tuple[str, dict[str, str]]:
-    """A page's heading, and by page the name of a link to that page's top: in the text, then next and back."""
+    """A page's heading, and by page the name of a link to its top: in the text, then next and previous."""
     html = file.read_text(encoding="utf-8")
     body = html.partition('role="main"')[2].partition('class="sphinxsidebar"')[0]
     addresses = defaultdict(set)

@@ -11,7 +11,7 @@ from s1a.errors import SetupError
 from s1a.loopback import Request, Response
 
 DOCS = Path("/usr/share/doc/python3/html")
-DOCS_LAST_WORDS = "Created using"
+DOCS_LAST_WORDS = "Found a bug"
 BUTTON, ONWARD = "Add one", "Delivery costs"
 GOAL = "Open the page on delivery costs"
 FETCH_MS = 300

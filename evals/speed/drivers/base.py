@@ -16,7 +16,6 @@ from typing import Any
 
 WIDTH, HEIGHT = 1280, 720
 CHROMIUM_VARIABLE = "S1A_CHROMIUM"
-LONGEST_LINE = 2**28
 
 
 @dataclass(frozen=True)
