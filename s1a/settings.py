@@ -20,6 +20,9 @@ class Settings(BaseSettings):
     chromium: str | None = None
     encoder_dir: Path | None = None
 
+    ledger: Path | None = None
+    ledger_usd: float | None = Field(default=None, ge=0)
+
     jev_server: str | None = None
     jev_max_options: int | None = Field(default=None, ge=2)
     jev_timeout: float = Field(default=10, gt=0)
@@ -30,7 +33,7 @@ class Settings(BaseSettings):
     chat_input_price: float | None = Field(default=None, ge=0)
     chat_output_price: float | None = Field(default=None, ge=0)
 
-    @field_validator("home", "cache", "policies", "encoder_dir")
+    @field_validator("home", "cache", "policies", "encoder_dir", "ledger")
     @classmethod
     def _expand(cls, path: Path | None) -> Path | None:
         return path and user_path(path).absolute()

@@ -19,7 +19,7 @@ from s1a.errors import S1aError, SetupError, UsageError
 from s1a.settings import load_settings
 
 LOG_FORMAT = 1
-_FILE_NAME = "run.jsonl"
+LOG_FILE = "run.jsonl"
 
 
 class RunLog:
@@ -43,7 +43,7 @@ class RunLog:
             if event == "run":
                 self.directory.mkdir(parents=True, mode=0o700)  # pages behind a login end up in here
             # Opened for each line, so that nothing waits in a buffer and no handle outlives a run.
-            with (self.directory / _FILE_NAME).open("ab") as file:
+            with (self.directory / LOG_FILE).open("ab") as file:
                 file.write(f"{line}\n".encode())
         except OSError as error:
             raise SetupError(
@@ -54,7 +54,7 @@ class RunLog:
 
 def read_log(run_dir: Path) -> list[dict[str, Any]]:
     """Every whole record. A run killed in the middle of a write leaves a torn last line, which is dropped."""
-    *lines, _torn = (run_dir / _FILE_NAME).read_bytes().split(b"\n")
+    *lines, _torn = (run_dir / LOG_FILE).read_bytes().split(b"\n")
     records = [json.loads(line) for line in lines]
     if records and records[0]["format"] > LOG_FORMAT:
         raise UsageError(f"{run_dir} has format {records[0]['format']}, from a later release; upgrade s1a.")

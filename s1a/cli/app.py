@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from s1a.cli import browse, decide, demo, doctor, evaluate, fixtures, scan, wikigame
+from s1a.cli import browse, decide, demo, doctor, evaluate, fixtures, label, scan, train, wikigame
 from s1a.cli.running import InterruptedBySignalError
 from s1a.cli.terminal import tell
 from s1a.errors import S1aError, UsageError, one_line
@@ -21,6 +21,9 @@ for command in (
     demo.demo,
     doctor.doctor,
     fixtures.fixtures,
+    label.pull,
+    label.label,
+    train.train,
 ):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)

@@ -3,7 +3,9 @@
 from pathlib import Path
 
 from s1a.decisions.backends.cascade import Cascade
+from s1a.decisions.backends.ledger import Ledger
 from s1a.decisions.backends.random import RandomModel
+from s1a.decisions.backends.remote import RemoteBackend
 from s1a.decisions.backends.rule import RuleModel
 from s1a.decisions.local.model import LocalModel
 from s1a.decisions.model import DecisionModel
@@ -22,6 +24,14 @@ def load_model(name: str | None = None, *, policies: str | Path | None = None) -
     library = Policies(policies or settings.policies)
     stages = [_backend(part.strip(), library) for part in (name or settings.model).split(">")]
     return stages[0] if len(stages) == 1 else Cascade(stages)
+
+
+def charge_to(model: DecisionModel, ledger: Ledger) -> None:
+    """Puts the model's paid stages under the ledger's cap, and fails now if one has no price."""
+    for stage in model.stages if isinstance(model, Cascade) else [model]:
+        if isinstance(stage, RemoteBackend):
+            stage.most_cost(0)
+            stage.ledger = ledger
 
 
 def _backend(name: str, policies: Policies) -> DecisionModel:

@@ -60,7 +60,8 @@ class Policy:
             )
         if spec.type == "noul":
             return Noul(spec.instructions, spec.criteria, policy=self.name)
-        return Choice(spec.instructions, {**(options or {}), **(spec.criteria or {})}, policy=self.name)
+        listed = {name: about or None for name, about in (spec.criteria or {}).items()}  # TOML has no null
+        return Choice(spec.instructions, {**(options or {}), **listed}, policy=self.name)
 
     def threshold(self, name: str, backend: str, fallback: float = 0.5) -> float:
         for scope in (backend, "default"):
@@ -107,7 +108,11 @@ class Policies:
         folders = tuple(root / name for root in self._roots if (root / name / _FILE_NAME).is_file())
         merged: dict[str, Any] = {}
         for folder in reversed(folders):
-            merged = _overlay(merged, _read_toml(folder / _FILE_NAME))
+            changes = _read_toml(folder / _FILE_NAME)
+            local = changes.get("local")
+            if isinstance(local, dict) and local.get("head") == "fitted":
+                merged.pop("local", None)  # it reads nothing of what the bundled head shares
+            merged = _overlay(merged, changes)
         try:
             return Policy(name, PolicyFile.model_validate(merged), folders)
         except ValidationError as error:

@@ -4,16 +4,15 @@ openJiuwen skips a rail or a window mutator that raises and lets the text throug
 withholds the text first and puts back what the guard has cleared.
 """
 
-import contextlib
 import re
 from collections import OrderedDict
 from pathlib import Path
 from typing import Any, TypeVar
 
-from s1a.agent.run_log import RunLog
+from s1a.agent.rail_log import RailLog
+from s1a.agent.run_log import LoggedModel
 from s1a.decisions.loading import load_model
 from s1a.decisions.model import DecisionModel
-from s1a.errors import S1aError
 from s1a.jiuwen.api import AgentRail, ToolMessage
 from s1a.rails.injection import MARKER, Span
 from s1a.rails.page import guard_for
@@ -32,14 +31,17 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
 
     `model` judges the text, and falls back on `load_model()`. What is withheld goes into a run log under
     S1A_HOME, which is begun at the first finding; `run_dir` names it from then on.
+
+    With `shadow`, nothing is withheld, and the log also gets every question asked, for `s1a label`.
     """
 
     priority = -1000  # last, so that it reads what other rails have made of a result
 
-    def __init__(self, model: DecisionModel | None = None) -> None:
+    def __init__(self, model: DecisionModel | None = None, *, shadow: bool = False) -> None:
         super().__init__()
-        self._guard = guard_for(model or load_model())
-        self._log: RunLog | None = None
+        guard = guard_for(model or load_model())
+        self._log = RailLog("injection", guard.model.name, shadow=shadow)
+        self._guard = guard.using(LoggedModel(guard.model, self._log)) if shadow else guard
         self._tasks: OrderedDict[str, str] = OrderedDict()
         self._latest_task = ""
         self._guards_stock_browser = False
@@ -48,7 +50,7 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
 
     @property
     def run_dir(self) -> Path | None:
-        return self._log.directory if self._log else None
+        return self._log.directory
 
     def init(self, agent: Any) -> None:
         inner = getattr(agent, "react_agent", None) or agent
@@ -68,14 +70,16 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
             and result.get("result_type") != "interrupt"
         ):
             original = dict(result)
-            result.update({key: MARKER for key in result if key != "result_type"})
+            if not self._log.shadow:
+                result.update({key: MARKER for key in result if key != "result_type"})
             result.update(await self._screen(original, _conversation(ctx.session), "answer"))
 
     async def after_tool_call(self, ctx: Any) -> None:
         inputs = ctx.inputs
         message, result = inputs.tool_msg, inputs.tool_result
-        inputs.tool_msg = ToolMessage(content=MARKER, tool_call_id=inputs.tool_call.id)
-        inputs.tool_result = MARKER
+        if not self._log.shadow:
+            inputs.tool_msg = ToolMessage(content=MARKER, tool_call_id=inputs.tool_call.id)
+            inputs.tool_result = MARKER
         read = message or getattr(ctx.exception, "tool_message", None)
         content = read.content if read is not None else str(ctx.exception or result or "")
         cleared = await self._screen(content, _conversation(ctx.session), inputs.tool_name)
@@ -94,7 +98,8 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
         window.context_messages = list(originals)
         for at in untrusted:
             self._guards_stock_browser |= originals[at].role != "tool"
-            window.context_messages[at] = originals[at].model_copy(update={"content": MARKER})
+            if not self._log.shadow:
+                window.context_messages[at] = originals[at].model_copy(update={"content": MARKER})
         for at in untrusted:
             message = originals[at]
             found = (
@@ -120,18 +125,17 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
         (screened,) = await self._guard.screen([content], task=task)
         for span in screened.spans:
             self._record(span, source)
-        _remember(self._cleared, screened.text, None)
-        return screened.text
+        passed = content if self._log.shadow else screened.text
+        _remember(self._cleared, passed, None)
+        return passed
 
     def _record(self, span: Span, source: str) -> None:
         if span.text in self._logged:
             return
         _remember(self._logged, span.text, None)
-        with contextlib.suppress(S1aError):  # a full disk is no reason to withhold the clean text as well
-            self._log = self._log or RunLog("rail", model=self._guard.model.name)
-            self._log.write(
-                "quarantine", text=span.text, probability=span.probability, reason=span.reason, source=source
-            )
+        facts = {"probability": span.probability, "source": source}
+        self._log.write("quarantine", text=span.text, reason=span.reason, **facts)
+        self._log.may_act("injection", "withhold", **facts)
 
 
 def _conversation(session: Any) -> str:

@@ -40,6 +40,10 @@ class Evaluation:
         return merged(result, timing, cost) | {"rule": merged(result["rule"], cost_figures([], 1))}
 
 
+def has_own_module(policy: str) -> bool:
+    return policy in _MODULES
+
+
 def prepare(policy: Policy, path: Path | None, *, label: str = "label") -> Evaluation:
     """On the rows of the file, or else on the policy's bundled set. `label` names the column of answers."""
     if policy.name in _MODULES and label == "label":

@@ -18,10 +18,12 @@ _LABELS = {
     "1.0": True,
     "true": True,
     "yes": True,
+    "y": True,
     "0": False,
     "0.0": False,
     "false": False,
     "no": False,
+    "n": False,
 }
 
 
@@ -37,10 +39,14 @@ def read_rows(path: Path) -> list[Row]:
     return [{name.strip().lower(): value for name, value in row.items()} for row in rows]
 
 
+def truth_of(label: object) -> bool | None:
+    return _LABELS.get(str(label).strip().lower())
+
+
 def read_label(row: Row, where: str) -> bool:
     if "label" not in row:
         raise UsageError(f"{where} has no `label`; add one, 1 or 0.")
-    label = _LABELS.get(str(row["label"]).strip().lower())
+    label = truth_of(row["label"])
     if label is None:
         raise UsageError(f"{where} has the label {one_line(repr(row['label']), 40)}; use 1 or 0.")
     return label

@@ -14,7 +14,7 @@ _SURE = 0.5
 class Cascade(DecisionModel):
     def __init__(self, stages: Sequence[DecisionModel]) -> None:
         super().__init__(">".join(stage.name for stage in stages), stages[0].policies)
-        self._stages = stages
+        self.stages = stages
 
     async def decide(self, state: Content, questions: Mapping[str, Question]) -> Answers:
         started = time.perf_counter()
@@ -22,8 +22,8 @@ class Cascade(DecisionModel):
         asked: list[str] = []
         usage = Usage()
         pending = questions
-        for stage in self._stages:
-            is_last = stage is self._stages[-1]
+        for stage in self.stages:
+            is_last = stage is self.stages[-1]
             try:
                 answers = await stage.decide(state, pending)
             except DecisionError:
@@ -44,11 +44,11 @@ class Cascade(DecisionModel):
         )
 
     async def warm_up(self) -> None:
-        for stage in self._stages:
+        for stage in self.stages:
             await stage.warm_up()
 
     async def aclose(self) -> None:
-        for stage in self._stages:
+        for stage in self.stages:
             await stage.aclose()
 
     def _sure(self, question: Question, answer: Answer) -> bool:

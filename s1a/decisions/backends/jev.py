@@ -40,6 +40,13 @@ class JevModel(RemoteBackend):
             raise SetupError(f"The jev model needs a key; set {server.key_variable}, or use the local model.")
         self._client = LoopBound(self._connect)
 
+    @property
+    def identity(self) -> str:
+        return f"jev {self._model} {self._server.base_url}"
+
+    def most_cost(self, tokens: int) -> float:
+        return tokens * JEV_USD_PER_MILLION_INPUT_TOKENS / 1e6 if self._server.key_variable else 0.0
+
     async def request(self, state: Content, questions: Mapping[str, Question]) -> Reply:
         names = {key: _wire_names(question) for key, question in questions.items()}
         body = json.loads(

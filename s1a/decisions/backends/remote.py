@@ -4,19 +4,23 @@ import asyncio
 from abc import abstractmethod
 from collections.abc import Awaitable, Iterable, Iterator, Mapping
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from s1a.decisions.answers import Usage
+from s1a.decisions.answers import ChoiceAnswer, Usage
+from s1a.decisions.backends.ledger import Ledger
 from s1a.decisions.backends.servers import Limits
 from s1a.decisions.model import Backend, Reply
 from s1a.decisions.policies import Policies
 from s1a.decisions.questions import Choice, Content, Question, Score, to_wire
 from s1a.decisions.text import to_json
-from s1a.errors import DecisionError
+from s1a.decisions.validation import raw_answer
+from s1a.errors import DecisionError, SetupError
+from s1a.settings import load_settings
 
 _PARALLEL_REQUESTS = 4
 _SURVIVORS_PER_GROUP = 3
 _ENVELOPE_BYTES = 200
+_PROMPT_TOKENS = 1000  # what a server may add of its own
 
 _Result = TypeVar("_Result")
 
@@ -25,6 +29,44 @@ class RemoteBackend(Backend):
     def __init__(self, limits: Limits, policies: Policies | None) -> None:
         super().__init__(policies)
         self.limits = limits
+        settings = load_settings()
+        self.ledger = Ledger(settings.ledger, settings.ledger_usd) if settings.ledger else None
+
+    @property
+    def identity(self) -> str:
+        """Tells this model's answers from another's in a ledger."""
+        return self.name
+
+    def most_cost(self, tokens: int) -> float:
+        """Dollars for a request of this many tokens, erring high. Raises if there is no telling."""
+        raise SetupError(f"The {self.name} model has no known price, so no cap can be kept; use another.")
+
+    def estimate(self, request: object) -> float:
+        return self.most_cost(_size(request) + _PROMPT_TOKENS)  # no token is shorter than a byte
+
+    async def request_once(self, state: Content, questions: Mapping[str, Question]) -> Reply:
+        """Through the ledger if there is one, which keeps only replies that are valid."""
+        if self.ledger is None:
+            return await self.request(state, questions)
+
+        async def buy() -> tuple[Any, Usage]:
+            reply, kept = await self.request(state, questions), []
+            for key, question in questions.items():
+                answer = self.validated(key, question, reply.answers.get(key))
+                pick = question.outcomes.index(answer.choice) if isinstance(answer, ChoiceAnswer) else None
+                kept.append(
+                    [[answer.probabilities[name] for name in question.outcomes], answer.calibrated, pick]
+                )
+            return [reply.model, kept], reply.usage
+
+        request = [state, [to_wire(question) for question in questions.values()]]
+        (model, kept), usage = await self.ledger.once(self.identity, request, self.estimate(request), buy)
+        answers = {
+            key: raw_answer(question, chances, calibrated=calibrated)
+            | ({} if pick is None else {"choice": question.outcomes[pick]})
+            for (key, question), (chances, calibrated, pick) in zip(questions.items(), kept, strict=True)
+        }
+        return Reply(answers, model, usage)
 
     @abstractmethod
     async def request(self, state: Content, questions: Mapping[str, Question]) -> Reply:
@@ -131,7 +173,7 @@ class _Exchange:
 
     async def _send(self, batch: Mapping[str, Question]) -> dict[str, object]:
         async with self._slots:
-            reply = await self._backend.request(self._state, batch)
+            reply = await self._backend.request_once(self._state, batch)
         self.model = reply.model
         self.usage += reply.usage
         return {key: reply.answers.get(key) for key in batch}
