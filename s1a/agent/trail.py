@@ -1,6 +1,7 @@
 """The links seen so far, best first, so that a cold path is left for an earlier page's next best."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -71,12 +72,19 @@ class Trail:
     async def ways(self, page: GuardedObservation, url: str, avoided: frozenset[str]) -> dict[str, Way]:
         """By option name, the page's ways on that have not been tried."""
         self._tried.add(_address_key(url))
-        links = [link for link in await page.links(menus=True) if link.ref not in avoided]
-        return self._by_option_name(_ways_on(links, url))
+
+        def untried(controls: Sequence[Control]) -> list[Control]:
+            """Chosen before the guard reads them, since most links of a long page lead nowhere new."""
+            links = [c for c in controls if (c.href or _is_closed(c)) and c.ref not in avoided]
+            return [way.link for way in _ways_on(links, url) if way.key not in self._tried]
+
+        return self._by_option_name(_ways_on(await page.links(untried), url))
 
     def question(self, ways: dict[str, Way], url: str) -> Question:
+        page = urlsplit(url)
+        site = f"{page.scheme}://{page.netloc}/"
         return self._next_link.question(
-            {name: _short_address(way.link.href or "", url) for name, way in ways.items()}
+            {name: _short_address(way.link.href or "", site) for name, way in ways.items()}
         )
 
     def add(self, ways: dict[str, Way], answer: ChoiceAnswer) -> None:
@@ -115,7 +123,7 @@ class Trail:
         offered: set[tuple[str, str]] = set()
         for way in ways:
             name = way.link.name[:_NAME_CHARACTERS].strip() or "(no name)"
-            if way.key not in self._tried and (name, way.key) not in offered:
+            if (name, way.key) not in offered:
                 offered.add((name, way.key))
                 twins[name] = twins.get(name, 0) + 1
                 named.setdefault(name if twins[name] == 1 else f"{name} ({twins[name]})", way)
@@ -128,6 +136,12 @@ class Trail:
         return (
             lead.log_odds - _COLD_PATH_COST * lead.cold_steps - _RETURN_COST * (lead.found_at != self._looks)
         )
+
+
+def _is_closed(control: Control) -> bool:
+    if control.role == "tab":
+        return not control.checked
+    return control.expanded is False and control.role != "combobox"
 
 
 def _ways_on(links: list[Control], page_url: str) -> list[Way]:
@@ -151,9 +165,7 @@ def _address_key(url: str) -> str:
     return url if fragment.startswith(("/", "!")) else address
 
 
-def _short_address(href: str, page_url: str) -> str:
-    page = urlsplit(page_url)
-    site = f"{page.scheme}://{page.netloc}/"
+def _short_address(href: str, site: str) -> str:
     return ("/" + href.removeprefix(site) if href.startswith(site) else href)[:_NAME_CHARACTERS]
 
 

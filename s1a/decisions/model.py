@@ -2,7 +2,7 @@
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import ClassVar, Self
 
@@ -26,6 +26,9 @@ class DecisionModel(ABC):
 
     async def warm_up(self) -> None:  # noqa: B027 - most models have nothing to load
         """Does the slow part of the first decision now, and fails now if it would fail then."""
+
+    async def preload(self, policies: Sequence[str]) -> None:  # noqa: B027 - as above
+        """Loads what these policies need, at a moment when the caller would be waiting anyway."""
 
     async def aclose(self) -> None:  # noqa: B027 - most models hold no connection
         """Closes the model's connections."""

@@ -99,15 +99,16 @@ class GuardedObservation:
         return (await self._guard.for_picker([self._seen.url]))[0]
 
     async def outline(self) -> Outline:
-        links = {control.ref: control for control in self._seen.controls if control.href}
         here = self._seen.url.partition("#")[0]
-        blocks = [block for block in self._seen.blocks if block.text and block.region not in _SURROUNDINGS]
-        own = []
-        for block in blocks:
-            away = [links[ref] for ref in block.refs if ref in links and not _is_on(links[ref], here)]
-            # A heading or line that is mostly a link speaks of another page.
-            if 2 * sum(len(link.name) for link in away) <= len(block.text):
-                own.append(block)
+        away = {c.ref: len(c.name) for c in self._seen.controls if c.href and not _is_on(c, here)}
+        # A heading or line that is mostly a link speaks of another page.
+        own = [
+            block
+            for block in self._seen.blocks
+            if block.text
+            and block.region not in _SURROUNDINGS
+            and (not block.refs or 2 * sum(away.get(ref, 0) for ref in block.refs) <= len(block.text))
+        ]
         headings = [block.text[:200] for block in own if block.level][:_HEADINGS]
         first_heading = next((at for at, block in enumerate(own) if block.level), 0)
         opening = _lead(
@@ -139,19 +140,19 @@ class GuardedObservation:
         """What the last action saved, fit for a caller."""
         return [await self._guard.text(note) for note in self._seen.notices if note.startswith("Downloaded ")]
 
-    async def links(self, *, menus: bool = False) -> list[Control]:
-        """The links that work, and with `menus` the closed menus, less any that holds an instruction."""
-        links = [
-            control
-            for control in self._seen.controls
-            if (control.href or (menus and _is_closed(control))) and not control.disabled
-        ]
+    async def links(
+        self, choose: Callable[[Sequence[Control]], list[Control]] | None = None
+    ) -> list[Control]:
+        """The links that work, or the controls that `choose` picks, less any that holds an instruction."""
+        usable = [control for control in self._seen.controls if not control.disabled]
+        links = choose(usable) if choose else [control for control in usable if control.href]
         texts = list(dict.fromkeys(text for link in links for text in (link.name, link.href or "")))
-        clean = dict(zip(texts, await self._guard.for_picker(texts), strict=True))
+        clean = await self._guard.for_picker(texts)
+        changed = {text: new for text, new in zip(texts, clean, strict=True) if new != text}
         screened = (
-            replace(link, name=clean[link.name], href=clean[link.href or ""] or None) for link in links
+            (map_texts(link, lambda text: changed.get(text, text)) for link in links) if changed else links
         )
-        return [link for link in screened if MARKER not in f"{link.name} {link.href}"]
+        return [link for link in screened if MARKER not in link.name and MARKER not in (link.href or "")]
 
     async def for_caller(self, text: str) -> str:
         """Reads in full what came from the page, and now goes on to a caller or a chat model."""
@@ -201,14 +202,6 @@ def _without(text: str, spans: Sequence[Span], offset: int) -> str:
         if start < end:
             text = text[:start] + MARKER + text[end:]
     return drop_invisible(text)
-
-
-def _is_closed(control: Control) -> bool:
-    return (
-        not control.checked
-        if control.role == "tab"
-        else control.expanded is False and control.role != "combobox"
-    )
 
 
 def _is_on(link: Control, url: str) -> bool:

@@ -22,6 +22,8 @@ MAX_TOKENS = 128
 _MAX_CHARACTERS = MAX_TOKENS * 16
 _CACHED_TEXTS = 50_000  # about 90 MB when full
 _BATCH_TOKENS = 2048
+# A run costs as much as ten tokens do, so texts of nearly one length share it.
+_WIDTH_STEP = 4
 
 
 class Encoder:
@@ -30,6 +32,7 @@ class Encoder:
     def __init__(self, store: VectorStore | None = None) -> None:
         self._store = store
         self._network = Network()
+        self.token_vectors = self._network.words
         self.tokenizer = load_tokenizer()
         self.tokenizer.no_padding()
         self.tokenizer.enable_truncation(MAX_TOKENS)
@@ -59,14 +62,15 @@ class Encoder:
         return stored | encoded
 
     def _encode(self, texts: Sequence[str]) -> dict[str, Vectors]:
-        # Texts of one length share a batch: no padding is computed, and none can touch the result.
-        by_length: dict[int, list[tuple[str, list[int]]]] = defaultdict(list)
+        # A text's padding follows from its own length, so its batch cannot change its vector.
+        by_width: dict[int, list[tuple[str, list[int]]]] = defaultdict(list)
         for text in texts:
             ids = self.tokenizer.encode(repair(text)).ids
-            by_length[len(ids)].append((text, ids))
+            ids += [0] * (-len(ids) % _WIDTH_STEP)
+            by_width[len(ids)].append((text, ids))
         vectors = {}
-        for length, group in by_length.items():
-            size = _BATCH_TOKENS // length
+        for width, group in by_width.items():
+            size = _BATCH_TOKENS // width
             for start in range(0, len(group), size):
                 batch = group[start : start + size]
                 rows = self._run(np.array([ids for _, ids in batch], dtype=np.int64))
@@ -74,7 +78,7 @@ class Encoder:
         return vectors
 
     def _run(self, ids: NDArray[np.int64]) -> Vectors:
-        pooled = self._network(ids).mean(axis=1)
+        pooled = (self._network(ids) * (ids != 0)[..., None]).sum(axis=1)
         unit: Vectors = pooled / np.linalg.norm(pooled, axis=1, keepdims=True)
         return unit
 

@@ -1,9 +1,12 @@
 """How well texts answer a goal, as numbers for the goal matcher."""
 
+import copy
+import math
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
-from typing import Any
+from typing import Any, Protocol, Self
 from urllib.parse import unquote, urlsplit
 
 import numpy as np
@@ -13,16 +16,20 @@ from s1a.decisions.phrases import without_ending
 from s1a.decisions.text import words
 
 _MOST_WORDS = 40
-_MOST_ENCODED_LINKS = 600
+_CACHED_TEXTS = 4096
 _TITLE_PARTS = re.compile(r"\s+[-–—|·»:]+\s+|:\s+")
 _TERM = re.compile(r"\d+(?:\.\d+)+|\b\w\+\+|\b\w#")
+
+
+class Embedder(Protocol):
+    def embed(self, texts: Sequence[str]) -> Vectors: ...
 
 
 class Goal:
     """A goal's words, each weighted by how much it says about the page that is wanted."""
 
     def __init__(self, text: str, encoder: Encoder, weights: Mapping[str, Any]) -> None:
-        self._encoder = encoder
+        self._encoder: Embedder = encoder
         self._learned = weights
         self._words = terms(text)[:_MOST_WORDS] or ["page"]
         self._word_vectors = encoder.embed(self._words)
@@ -34,30 +41,29 @@ class Goal:
             word for word, weight in zip(self._words, self._weights, strict=True) if weight > 0.4
         )
         self._vectors = encoder.embed([text, subject])
+        self._asked = dict(zip(self._stems, self._weights.tolist(), strict=True))
+        self._nothing_shared = self._overlap((), frozenset())
         self._action = float(
             _sigmoid(action_input(text, encoder) @ weights["action_weights"] + weights["action_bias"])
         )
 
+    def read_by(self, embedder: Embedder) -> Self:
+        """The same goal, compared with texts by other vectors."""
+        other = copy.copy(self)
+        # Its words are read anew, so that a word still matches itself in full.
+        other._encoder, other._word_vectors = embedder, embedder.embed(self._words)
+        return other
+
     def link_features(self, links: Mapping[str, Any]) -> tuple[Vectors, Vectors]:
         """For links given as name to address: their features, and their names' vectors."""
-        rows = []
-        for name, address in links.items():
-            place = _place(address or "")
-            is_elsewhere = float("//" in (address or ""))
-            shared = [
-                *self._shared(name),
-                *self._shared(place),
-                *self._shared(f"{name} {unquote(address or '')}"),
-            ]
-            rows.append([*shared, is_elsewhere, np.log1p(len(name.split()))])
-        lexical = np.array(rows, dtype=np.float32)
-        # On a huge page the encoder reads the links that share most words, then those that come first.
-        read = np.argsort(-lexical[:, 8], kind="stable")[:_MOST_ENCODED_LINKS]
-        names = list(links)
-        vectors = np.zeros((len(names), self._vectors.shape[1]), dtype=np.float32)
-        vectors[read] = self._encoder.embed([names[at] for at in read])
+        vectors = self._encoder.embed(list(links))
         nearest_word = ((vectors @ self._word_vectors.T) * self._weights).max(axis=1, keepdims=True)
+        lexical = np.array([self._wording(name, address or "") for name, address in links.items()])
         return np.hstack([lexical, vectors @ self._vectors.T, nearest_word]).astype(np.float32), vectors
+
+    def share_in(self, name: str, address: str) -> float:
+        """How much of the goal a link has, word for word."""
+        return self._shared(f"{name} {unquote(address)}")[0]
 
     def page_features(self, page: Mapping[str, Any]) -> Vectors:
         title, opening, url = page["title"], page.get("opening", ""), page.get("url", "")
@@ -69,8 +75,13 @@ class Goal:
         names += filter(
             None, (heading.replace(part, "").strip() for part in parts[1:] if len(part.split()) <= 2)
         )
-        name = max(names, key=self._nearness)
         section = max(sections, key=lambda text: sum(self._shared(text)[:2]), default="")
+        lead, first = " ".join(opening.split()[:40]), first_lines(page)
+        # All at once, since each run of the encoder has a cost of its own.
+        texts = [*names, section, lead, *first, *terms(heading)[:_MOST_WORDS], *terms(section)[:_MOST_WORDS]]
+        vectors = dict(zip(texts, self._encoder.embed(texts), strict=True))
+        name = max(names, key=lambda text: float(self._vectors[1] @ vectors[text]))
+        duds = np.array([vectors[line] for line in first]) @ self._learned["dud_weights"]
         identity = f"{title} {heading} {unquote(url)}"
         return np.array(
             [
@@ -81,11 +92,8 @@ class Goal:
                 *self._shared(identity),
                 *self._shared(f"{identity} {section}"),
                 *self._shared(f"{identity} {opening}"),
-                *(self._vectors @ self._encoder.embed([" ".join(opening.split()[:40])])[0]),
-                *_sigmoid(
-                    self._encoder.embed(first_lines(page)) @ self._learned["dud_weights"]
-                    + self._learned["dud_bias"]
-                ),
+                *(self._vectors @ vectors[lead]),
+                *_sigmoid(duds + self._learned["dud_bias"]),
                 float(not place),
                 self._action,
             ],
@@ -96,18 +104,23 @@ class Goal:
         """Whether every word of the text is in the goal."""
         return all(without_ending(word) in self._stems for word in terms(text))
 
-    def _nearness(self, text: str) -> float:
-        return float(self._vectors[1] @ self._encoder.embed([text])[0])
+    def _wording(self, name: str, address: str) -> list[float]:
+        return [
+            *self._shared(name),
+            *self._shared(_place(address)),
+            *self._shared(f"{name} {unquote(address)}"),
+            float("//" in address),
+            math.log1p(len(name.split())),
+        ]
 
     def _shared(self, text: str) -> list[float]:
+        own, forms = _stems(text)
+        return self._nothing_shared if forms.isdisjoint(self._asked) else self._overlap(own, forms)
+
+    def _overlap(self, own: Sequence[str], forms: frozenset[str]) -> list[float]:
         """Of the goal, how much is in the text; of the text, in the goal; the worst gap; a missing number."""
-        own = terms(text)
-        stems = {without_ending(word) for word in own} | {without_ending(a + b) for a, b in pairwise(own)}
-        found = np.array([stem in stems for stem in self._stems])
-        asked = dict(zip(self._stems, self._weights, strict=True))
-        precision = sum(0.5 + asked[stem] / 2 for stem in map(without_ending, own) if stem in asked) / max(
-            1, len(own)
-        )
+        found = np.array([stem in forms for stem in self._stems])
+        precision = sum(0.5 + self._asked[stem] / 2 for stem in own if stem in self._asked) / max(1, len(own))
         numbers = [not word.isalpha() and not hit for word, hit in zip(self._words, found, strict=True)]
         return [
             float(self._shares @ found),
@@ -137,6 +150,17 @@ def terms(text: str) -> list[str]:
     return [term for part, after in zip(plain, kept, strict=False) for term in (*words(part), after) if term]
 
 
+@lru_cache(maxsize=_CACHED_TEXTS)
+def _stems(text: str) -> tuple[tuple[str, ...], frozenset[str]]:
+    """Of each word; and those with the stems of neighbours run together, as "log in" is in "login"."""
+    own = terms(text)
+    stems = tuple(map(_stem, own))
+    return stems, frozenset([*stems, *(_stem(first + second) for first, second in pairwise(own))])
+
+
+_stem = lru_cache(maxsize=_CACHED_TEXTS)(without_ending)
+
+
 def first_lines(page: Mapping[str, Any]) -> list[str]:
     """A page's main heading and first words, where it would say that it is missing, loading or barred."""
     return [(page.get("headings") or [page["title"]])[0], " ".join(page.get("opening", "").split()[:16])]
@@ -153,6 +177,7 @@ def in_context(word_vectors: Vectors) -> Vectors:
     return np.hstack([word_vectors, padded[:-2] / 2, padded[2:] / 2])
 
 
+@lru_cache(maxsize=_CACHED_TEXTS)
 def _place(address: str) -> str:
     """The last telling part of an address."""
     try:

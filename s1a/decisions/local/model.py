@@ -26,6 +26,9 @@ _HEADS = {
     "task-judge": ("s1a.decisions.local.task_judge", "TaskJudge"),
     "move-ranker": ("s1a.decisions.local.move_ranker", "MoveRanker"),
     "value-matcher": ("s1a.decisions.local.value_matcher", "ValueMatcher"),
+    "fitted": ("s1a.decisions.local.fitted", "FittedHead"),
+    "call-judge": ("s1a.decisions.local.call_judge", "CallJudge"),
+    "turn-judge": ("s1a.decisions.local.turn_judge", "TurnJudge"),
     "popup-reader": ("s1a.decisions.local.popup_reader", "PopupReader"),
     "challenge-spotter": ("s1a.decisions.local.challenge_spotter", "ChallengeSpotter"),
     "progress-judge": ("s1a.decisions.local.progress_judge", "ProgressJudge"),
@@ -41,11 +44,19 @@ class LocalModel(Backend):
     def __init__(self, policies: Policies | None = None) -> None:
         super().__init__(policies)
         self._heads: dict[str, Head] = {}
-        self._shared: dict[str, dict[str, Any]] = {}
+        self._weights: dict[str, dict[str, Any]] = {}
         self._loading = threading.Lock()
 
     async def warm_up(self) -> None:
         await asyncio.to_thread(_encoder)
+
+    async def preload(self, policies: Sequence[str]) -> None:
+        await asyncio.to_thread(self._load, [self.policies.get(name) for name in policies])
+
+    def _load(self, policies: Sequence[Policy]) -> None:
+        for policy in policies:
+            if local := policy.spec.local:
+                (self._reader if local.head == _INJECTION_READER else self._head)(policy, local)
 
     async def reply(self, state: Content, questions: Mapping[str, Question]) -> Reply:
         return Reply(await asyncio.to_thread(self._answers, state, questions), self.name)
@@ -87,8 +98,6 @@ class LocalModel(Backend):
         return shared_reader(policy.file(local.weights))
 
     def _head(self, policy: Policy, local: LocalHead) -> "Head":
-        from s1a.decisions.local.head import load_weights
-
         with self._loading:
             if policy.name not in self._heads:
                 if local.head not in _HEADS:
@@ -96,20 +105,20 @@ class LocalModel(Backend):
                     raise UsageError(f"Policy {policy.name}: set `local.head` to one of {kinds}.")
                 module, name = _HEADS[local.head]
                 build = getattr(import_module(module), name)
-                weights = load_weights(policy.file(local.weights))
+                weights = self._weights_of(policy)
                 if local.shares:
-                    weights = self._shared_weights(self.policies.get(local.shares)) | weights
+                    weights = self._weights_of(self.policies.get(local.shares)) | weights
                 self._heads[policy.name] = build(weights, _encoder())
             return self._heads[policy.name]
 
-    def _shared_weights(self, policy: Policy) -> dict[str, Any]:
+    def _weights_of(self, policy: Policy) -> dict[str, Any]:
         from s1a.decisions.local.head import load_weights
 
         if policy.spec.local is None:
             raise UsageError(f"Policy {policy.name} has no weights to share; correct `local.shares`.")
-        if policy.name not in self._shared:
-            self._shared[policy.name] = load_weights(policy.file(policy.spec.local.weights))
-        return self._shared[policy.name]
+        if policy.name not in self._weights:
+            self._weights[policy.name] = load_weights(policy.file(policy.spec.local.weights))
+        return self._weights[policy.name]
 
 
 def _encoder() -> "Encoder":

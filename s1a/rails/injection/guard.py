@@ -10,6 +10,7 @@ from typing import Self
 
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.policies import Policy
+from s1a.rails.injection.disguises import drop_invisible
 from s1a.rails.injection.judge import POLICY, Failure, Judge, Passage, Verdict
 from s1a.rails.injection.search import Finding, Search, search
 from s1a.rails.injection.spans import Screened, quarantined, withheld
@@ -19,6 +20,7 @@ MAX_CHARACTERS = 1_000_000
 """A longer text is withheld unread: the embedded model would need minutes for it."""
 
 _FIRST_STAGE_FILE = "first-stage.npz"
+_SHORT_TEXT, _REMEMBERED_TEXTS = 300, 20_000
 
 
 class InjectionGuard:
@@ -46,7 +48,7 @@ class InjectionGuard:
         try:
             policy = self.model.policies.get(POLICY)
             screenings = await asyncio.to_thread(_begin, texts, policy, quick)
-            waiting = screenings
+            waiting = [each for each in screenings if isinstance(each, _Screening)]
             while waiting := [each for each in waiting if each.questions]:
                 passages = (
                     passage for each in waiting for asked in each.questions.values() for passage in asked
@@ -54,7 +56,7 @@ class InjectionGuard:
                 results = await self._judge.ask(passages, task)
                 for screening in waiting:
                     screening.advance(results)
-            return [screening.result() for screening in screenings]
+            return [each.result() if isinstance(each, _Screening) else each for each in screenings]
         except Exception as error:  # a guard that raises is skipped by some hosts, and the text would pass
             return [withheld(text, Failure.of(error).reason) for text in texts]
 
@@ -99,14 +101,33 @@ class _Screening:
             self._findings.append(finished.value)
 
 
-def _begin(texts: Sequence[str], policy: Policy, quick: bool) -> list[_Screening]:
-    suspects = _first_stage(policy.file(_FIRST_STAGE_FILE)) if quick else bool
-    return [_Screening(text, policy, suspects) for text in texts]
+def _begin(texts: Sequence[str], policy: Policy, quick: bool) -> list[_Screening | Screened]:
+    if not quick:
+        return [_Screening(text, policy, bool) for text in texts]
+    glance = _quick_look(policy.file(_FIRST_STAGE_FILE))
+    return [
+        (len(text) <= _SHORT_TEXT and glance.cleared(text)) or _Screening(text, policy, glance.suspects)
+        for text in texts
+    ]
+
+
+class _QuickLook:
+    """The first stage, with a memory: a site shows the same names and addresses on every page."""
+
+    def __init__(self, suspects: Callable[[str], bool]) -> None:
+        self.suspects = lru_cache(_REMEMBERED_TEXTS)(suspects)
+        self.cleared = lru_cache(_REMEMBERED_TEXTS)(self._cleared)
+
+    def _cleared(self, text: str) -> Screened | None:
+        for document in documents(text):
+            if any(self.suspects(document.words(each.start, each.end)) for each in document.windows):
+                return None
+        return Screened(drop_invisible(text))
 
 
 @lru_cache(maxsize=4)
-def _first_stage(path: Path) -> Callable[[str], bool]:
+def _quick_look(path: Path) -> _QuickLook:
     from s1a.decisions.local.head import load_weights
     from s1a.decisions.local.injection_ngrams import FirstStage
 
-    return lru_cache(maxsize=20_000)(FirstStage(load_weights(path)).suspects)
+    return _QuickLook(FirstStage(load_weights(path)).suspects)
