@@ -14,6 +14,7 @@ export class Refusal {
   }
 }
 
+const POINTER_SLACK_PX = 8;
 const SPOTS = [
   [0.5, 0.5],
   [0.15, 0.5],
@@ -85,10 +86,21 @@ const centre = (element) =>
 const surfacesOf = (element) => [element, ...(isNativeField(element) ? labelsOf(element) : [])];
 
 /** `missed` says what got in the way of the click, which then reached nothing. */
-export const click = { surfaces: null, missed: null, isSwallowed: false };
+export const click = { surfaces: null, missed: null, isSwallowed: false, point: null, isUnderPointer: false };
 
-export function expectClick(element) {
-  Object.assign(click, { surfaces: element && surfacesOf(element), missed: null, isSwallowed: false });
+export function expectClick(element, point) {
+  Object.assign(click, {
+    surfaces: surfacesOf(element),
+    missed: null,
+    isSwallowed: false,
+    point,
+    isUnderPointer: false,
+  });
+}
+
+function notePointer({ isTrusted, clientX, clientY }) {
+  if (isTrusted && click.point)
+    click.isUnderPointer = Math.hypot(clientX - click.point.x, clientY - click.point.y) < POINTER_SLACK_PX;
 }
 
 /** The pointer's arrival can itself bring up a cover, after the check and before the press. */
@@ -113,16 +125,17 @@ export function guardClicks() {
   for (const type of ["pointerdown", "mousedown", "pointerup", "mouseup", "click"]) {
     addEventListener(type, guard, true);
   }
+  if (window !== top) addEventListener("pointermove", notePointer, true);
 }
 
 export function pointOn(element) {
   const surfaces = surfacesOf(element);
   let found = search(element, surfaces);
-  if (found.point) return { ...found.point, scrolled: false };
+  if (found.point) return found.point;
   for (const surface of surfaces) {
     centre(surface);
     found = search(element, surfaces);
-    if (found.point) return { ...found.point, scrolled: true };
+    if (found.point) return found.point;
   }
   if (found.cover && !isInside(element, found.cover)) throw coveredBy(found.cover);
   if (found.cover && getComputedStyle(found.cover, "::after").content !== "none")
@@ -144,13 +157,13 @@ export function throughFrame(number, inner) {
     };
   };
   let point = place();
-  if (topmostAt(point.x, point.y) === frame) return { ...point, scrolled: inner.scrolled };
+  if (topmostAt(point.x, point.y) === frame) return point;
   centre(frame);
   point = place();
   if (point.y < 0 || point.y >= innerHeight)
     scrollBy({ top: point.y - innerHeight / 2, behavior: "instant" });
   point = place();
   const hit = topmostAt(point.x, point.y);
-  if (hit === frame) return { ...point, scrolled: true };
+  if (hit === frame) return point;
   throw hit ? coveredBy(hit) : new Refusal("stale", "is in a frame that is hidden now");
 }

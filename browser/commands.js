@@ -37,9 +37,10 @@ const ACTIONS = {
   aim(target) {
     const element = verified(target);
     const point = aim(element);
-    expectClick(element);
+    expectClick(element, point);
     return point;
   },
+  isUnderPointer: () => click.isUnderPointer,
   throughFrame(number, point) {
     const outer = throughFrame(number, point);
     arm();

@@ -3,10 +3,8 @@
 export const closedRoots = new WeakMap();
 
 // A form's fields shadow its properties by name, so anything that steers a loop comes from the prototype.
-function getter(prototype, name) {
-  const get = Object.getOwnPropertyDescriptor(prototype, name).get;
-  return (node) => get.call(node);
-}
+const unbound = (method) => Function.prototype.call.bind(method);
+const getter = (prototype, name) => unbound(Object.getOwnPropertyDescriptor(prototype, name).get);
 const parentNode = getter(Node.prototype, "parentNode");
 const firstChild = getter(Node.prototype, "firstChild");
 const nextSibling = getter(Node.prototype, "nextSibling");
@@ -17,8 +15,8 @@ export const shadowOf = (element) => openRoot(element) ?? closedRoots.get(elemen
 const innerText = getter(HTMLElement.prototype, "innerText");
 /** What an editable element holds, with its line breaks. */
 export const editedText = (element) => (element instanceof HTMLElement ? innerText(element).trim() : "");
-export const attribute = (element, name) => Element.prototype.getAttribute.call(element, name);
-export const boxOf = (element) => Element.prototype.getBoundingClientRect.call(element);
+export const attribute = unbound(Element.prototype.getAttribute);
+export const boxOf = unbound(Element.prototype.getBoundingClientRect);
 
 export function parentOf(node) {
   const parent = (node instanceof Element && assignedSlot(node)) || parentNode(node);
@@ -56,7 +54,8 @@ export function innermost(pick) {
 }
 
 const PAINTED = { opacityProperty: true, visibilityProperty: true };
-export const isPainted = (element) => Element.prototype.checkVisibility.call(element, PAINTED);
+const checkVisibility = unbound(Element.prototype.checkVisibility);
+export const isPainted = (element) => checkVisibility(element, PAINTED);
 
 const measure = new Range();
 export function boxOfNode(node) {

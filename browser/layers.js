@@ -15,9 +15,8 @@ export function containerNumber(element) {
 }
 
 /** The number of the layer that the element's content is in, or 0 for the page itself. */
-export function layerOf(element, style, region, outer) {
+export function layerOf(element, style, position, region, outer) {
   if (region === "dialog") return containerNumber(element);
-  const { position } = style;
   if (position === "static" || position === "relative" || outer.region === "dialog") return outer.layer;
   // Within a layer, a corner button or a sticky footer is part of it.
   const isRaised = position === "sticky" || Number(style.zIndex) >= LOWEST_RAISED;

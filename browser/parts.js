@@ -1,7 +1,7 @@
 // The index: a "part" for each rendered element, kept between looks and read again only when it changed.
 
 import { changesSilently, describe } from "./controls.js";
-import { attribute, boxOf, childrenOf, isPainted, parentOf, shadowOf } from "./dom.js";
+import { attribute, boxOf, boxOfNode, childrenOf, isPainted, parentOf, shadowOf } from "./dom.js";
 import { layerOf } from "./layers.js";
 import { labelsOf } from "./names.js";
 import { controlRole, headingLevel, isNativeField, regionRole, statedRole } from "./roles.js";
@@ -171,14 +171,17 @@ function isOperatedByProxy(element, style) {
 
 function isClickable(part, setting, outer) {
   const { element } = part;
-  if (outer.inControl || element === document.body || element === document.documentElement) return false;
+  if (outer.inControl) return false;
+  const bringsPointer = setting.hasPointer && !outer.hasPointer;
+  if (!bringsPointer && !listeningElements.has(element) && attribute(element, "onclick") === null)
+    return false;
+  if (element === document.body || element === document.documentElement) return false;
   if (element instanceof HTMLLabelElement && element.control) return false;
-  if (setting.hasPointer && !outer.hasPointer) {
+  if (bringsPointer) {
     // Around one control it is that control's padding, unless it is a row with a listener and an icon in it.
     const isRow = listeningElements.has(element) && part.textLength > part.controlText + 3;
     return part.controlCount !== 1 || part.textLength > 80 || isRow;
   }
-  if (attribute(element, "onclick") === null && !listeningElements.has(element)) return false;
   // A listener around other controls, or around much text, is there to delegate.
   return part.controlCount === 0 && part.textLength <= LONGEST_CLICKABLE_TEXT;
 }
@@ -205,8 +208,9 @@ function readChildren(part, style, setting) {
       }
       legible ??= isLegible(part.element, style, setting);
       // An inline element's box is that of its text, and is cheaper to ask for.
-      const measured = children.length === 1 && part.display === "inline" ? part.element : node;
-      if (legible && isWithinReach(measured, setting)) {
+      const isAlone = children.length === 1 && part.display === "inline";
+      if (legible && isAlone) setting.box = boxOf(part.element);
+      if (legible && isWithinReach(setting.box ?? boxOfNode(node), setting)) {
         part.pieces.push({ node, text });
         part.textLength += text.length;
       } else {
@@ -249,7 +253,7 @@ function readRendered(part, style, outer) {
   const setting = settingInside(element, style, display, outer);
   const isInline = display.startsWith("inline") || display === "contents" || display.startsWith("ruby");
   setting.region = region ?? outer.region;
-  setting.layer = layerOf(element, style, region, outer);
+  setting.layer = layerOf(element, style, setting.position, region, outer);
   setting.level = headingLevel(element, stated) || outer.level;
   setting.inControl = outer.inControl || role !== null || element instanceof HTMLLabelElement;
   setting.hasPointer = outer.inControl || style.cursor === "pointer";

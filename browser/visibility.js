@@ -125,6 +125,8 @@ export function settingInside(element, style, display, outer) {
     element !== document.documentElement;
   const reach = clips ? reachInside(element, style, boxReach) : boxReach;
   return {
+    box: null, // the element's own, once it has been measured
+    position,
     boxReach,
     reach,
     positionedReach: position !== "static" || boxReach === NOWHERE ? reach : outer.positionedReach,
@@ -133,12 +135,20 @@ export function settingInside(element, style, display, outer) {
     inScroller: outer.inScroller || (clips && reach.right === ENDLESS),
     clips,
     floats: isPositioned || position === "sticky",
+    // The index fills these in. Listing them here gives all settings one shape, which is faster.
+    region: "",
+    layer: 0,
+    level: 0,
+    inControl: false,
+    hasPointer: false,
+    restyledAt: 0,
+    depth: 0,
   };
 }
 
 export function showsBox(element, style, setting) {
   if (setting.opacity < FAINTEST_OPACITY || style.visibility !== "visible") return false;
-  if (hasRoom(boxOf(element), setting.boxReach)) return true;
+  if (hasRoom(setting.box ?? boxOf(element), setting.boxReach)) return true;
   // A link around floated or positioned content has no size of its own.
   return Array.from(element.children).some((child) => hasRoom(boxOf(child), setting.reach));
 }
@@ -153,8 +163,7 @@ export function isLegible(element, style, setting) {
   );
 }
 
-export function isWithinReach(node, setting) {
-  const box = boxOfNode(node);
+export function isWithinReach(box, setting) {
   // The width is not held to a least size: a full stop or a joining mark is narrower than any.
   const { left, top: above, right, bottom } = setting.reach;
   return (
@@ -180,7 +189,7 @@ export function shownText(start) {
     if (visited++ > MOST_NODES_FOR_TEXT) return;
     if (node instanceof Text) {
       if (!/\S/.test(node.data)) text += " ";
-      else if (isLegible(parent, getComputedStyle(parent), outer) && isWithinReach(node, outer))
+      else if (isLegible(parent, getComputedStyle(parent), outer) && isWithinReach(boxOfNode(node), outer))
         text += node.data;
     } else if (node instanceof Element) {
       const style = getComputedStyle(node);

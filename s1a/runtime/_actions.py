@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import json
+import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +17,7 @@ from s1a.runtime._tab import TabDriver
 
 _CHOOSER_SECONDS = 2.0
 _HISTORY_SECONDS = 2.0
+_ROUTING_SECONDS = 3.0
 # The first: a download, an empty answer or a refusal to leave. The second: an error status with no body.
 _NOT_FAILURES = ("net::ERR_ABORTED", "net::ERR_HTTP_RESPONSE_CODE_FAILURE")
 
@@ -68,12 +70,8 @@ async def back(tab: TabDriver) -> None:
 
 async def click(tab: TabDriver, target: Target) -> None:
     point = await _aim(tab, target)
-    if point["scrolled"] and target.document.holder:
-        # The browser routes input to frames by where they were last drawn.
-        main = await tab.frames.main()
-        await main.call("nextFrame")
-        await main.call("nextFrame")
-        point = await _aim(tab, target)
+    if target.document.session is not tab.frames.session:
+        point = await _reach_frame(tab, target, point)
     tab.reader.clicked = target
     target.document.facts["missed"] = None
     place = {"x": point["x"], "y": point["y"]}
@@ -83,6 +81,18 @@ async def click(tab: TabDriver, target: Target) -> None:
         tab.send("Input.dispatchMouseEvent", {"type": "mousePressed", "buttons": 1, **button}),
         tab.send("Input.dispatchMouseEvent", {"type": "mouseReleased", **button}),
     )
+
+
+async def _reach_frame(tab: TabDriver, target: Target, point: dict[str, Any]) -> dict[str, Any]:
+    """The browser routes input to another process's frame by where it was last drawn, which can lag."""
+    give_up_at = time.monotonic() + _ROUTING_SECONDS
+    while time.monotonic() < give_up_at:
+        await tab.send("Input.dispatchMouseEvent", {"type": "mouseMoved", "x": point["x"], "y": point["y"]})
+        has_arrived = await _check(target, "isUnderPointer")
+        point = await _aim(tab, target)
+        if has_arrived:
+            return point
+    raise StaleControlError(f"The {target} is in a frame that the pointer does not reach; look again.")
 
 
 class Typing(NamedTuple):

@@ -143,7 +143,7 @@ class Activity:
 
     def _on_request_end(self, event: dict[str, Any]) -> None:
         if event["requestId"] == self._document_request and "errorText" in event:
-            self.failure = event["errorText"]
+            self.failure = self.failure or event["errorText"]
         self._in_flight.pop(event["requestId"], None)
         self._awaited.discard(event["requestId"])
         self.notify()

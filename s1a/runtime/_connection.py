@@ -25,16 +25,10 @@ from playwright.async_api import Error as PlaywrightError
 from s1a.errors import SetupError, UsageError, one_line
 from s1a.runtime._allowlist import AllowList
 from s1a.runtime._failures import reason
+from s1a.runtime._switches import switches
 from s1a.runtime.chromium import find_chromium
 from s1a.runtime.urls import origin
 
-_QUIET = (
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-domain-reliability",
-    "--disable-quic",
-    "--disable-sync",
-)
 _LEAST_START_SECONDS = 30.0
 _CLOSING_SECONDS = 10.0
 
@@ -134,7 +128,7 @@ class Connection:
             return await playwright.chromium.launch(
                 executable_path=executable,
                 headless=not self.source.headed,
-                args=_QUIET,
+                args=switches(headed=self.source.headed),
                 chromium_sandbox=sys.platform == "win32" or os.geteuid() != 0,
                 # Ctrl-C reaches the driver too, and would pull the browser from under the host's own handler.
                 handle_sigint=False,

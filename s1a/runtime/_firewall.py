@@ -43,7 +43,7 @@ class Firewall:
         if context.browser is None:
             raise SetupError("allow_origins cannot be enforced in this browser; let the runtime launch one.")
         self._session = await context.browser.new_browser_cdp_session()
-        self._session.on("Fetch.requestPaused", lambda event: in_background(self._judge(event)))
+        self._session.on("Fetch.requestPaused", self._on_request)
         context.on("console", self._on_console)
         installed = contextlib.AsyncExitStack()
         await installed.enter_async_context(await context.add_init_script(self._script))
@@ -64,6 +64,10 @@ class Firewall:
             await asyncio.wait(limited, timeout=_FRAME_TREE_SECONDS)
         if self._context_id is None:
             self._context_id = (await self._target_of(page)).get("browserContextId")
+
+    def _on_request(self, event: dict[str, Any]) -> None:
+        # Playwright would print the failure of a future that a listener returns, as when the browser closes.
+        in_background(self._judge(event))
 
     async def _judge(self, event: dict[str, Any]) -> None:
         """A request that this fails to answer stays paused, and so is never sent."""

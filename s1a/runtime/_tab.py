@@ -54,6 +54,8 @@ class TabDriver:
         self.asking_tab: TabDriver | None = None
         """Another tab that opened a dialog. Tabs can share a process, and then it stops this one too."""
         self.has_crashed = False
+        self.is_unwatched = False
+        """Its window is ours, and on no screen."""
         self._attaching: asyncio.Future[None] | None = None
 
     async def send(self, method: str, parameters: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -187,6 +189,16 @@ class TabDriver:
     async def _attach(self) -> None:
         await self.frames.attach()
         self.frames.session.on("Page.javascriptDialogClosed", self._on_dialog_closed)
+        if self.is_unwatched:
+            in_background(self._hide_toolbar())
+
+    async def _hide_toolbar(self) -> None:
+        """Headless Chromium still draws its tab strip and spinner, at a quarter of the cost of a load."""
+        window = await self.send("Browser.getWindowForTarget")
+        await self.send(
+            "Browser.setWindowBounds",
+            {"windowId": window["windowId"], "bounds": {"windowState": "fullscreen"}},
+        )
 
     def _on_dialog_closed(self, event: dict[str, Any]) -> None:
         """A person, or the program that lent us the page, may answer it too."""

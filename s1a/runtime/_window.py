@@ -242,6 +242,7 @@ class Window:
     def _driver(self, page: Page) -> TabDriver:
         if page not in self._drivers:
             tab = self._drivers[page] = TabDriver(page, self._scripts, self._numbering, self.notices)
+            tab.is_unwatched = self._connection.source.launches and not self._connection.source.headed
             self._listen(page, "crash", lambda _: tab.on_crash())
             self._listen(page, "close", lambda _: self._on_close(tab))
             self._listen(page, "popup", lambda popup: self._on_popup(popup))
