@@ -10,7 +10,7 @@ import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -41,6 +41,8 @@ class ContenderError(S1aError):
 
 class Running:
     """With a browser, a home and caches of its own, all new."""
+
+    _known: dict[psutil.Process, None]
 
     def __init__(self, contender: Contender) -> None:
         self.contender = contender
@@ -101,6 +103,14 @@ class Running:
                 self._cpu[process] = sum(process.cpu_times()[:2]) * 1000
         return sum(self._cpu.values())
 
+    def is_busy(self) -> bool:
+        """On a crowded machine, a process may have work to do and yet get no time for it."""
+        for process in self._known:
+            with contextlib.suppress(psutil.Error):
+                if process.status() == psutil.STATUS_RUNNING:
+                    return True
+        return False
+
     def close(self, *, at_once: bool = False) -> None:
         try:
             self.tree()
@@ -155,7 +165,7 @@ class Running:
                 start_new_session=True,  # Ctrl-C is ours to handle
             )
         self._replies = io.BufferedReader(cast(io.RawIOBase, self._process.stdout))
-        self._known: dict[psutil.Process, None] = {psutil.Process(self._process.pid): None}
+        self._known = {psutil.Process(self._process.pid): None}
         self._cpu: dict[psutil.Process, float] = {}
 
 
@@ -172,14 +182,14 @@ def memory_mb(processes: Iterable[psutil.Process], kind: str = "pss") -> float:
     return total / 1e6
 
 
-def wait_until_quiet(field: Iterable[Running]) -> None:
+def wait_until_quiet(field: Sequence[Running]) -> None:
     """Until the work that earlier steps left behind is done, so that it slows nobody else."""
     deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
     used = sum(running.cpu_ms() for running in field)
     while time.monotonic() < deadline:
         time.sleep(_QUIET_SECONDS)
         before, used = used, sum(running.cpu_ms() for running in field)
-        if used - before <= _QUIET_CPU_MS:
+        if used - before <= _QUIET_CPU_MS and not any(running.is_busy() for running in field):
             return
 
 

@@ -59,6 +59,9 @@ def _table(rows: list[Row]) -> str:
     if not rows:
         return ""
     columns = list(rows[0])
-    rule = ["---" if isinstance(rows[0][column], str) else "--:" for column in columns]
+    rule = [
+        "---" if isinstance(rows[0][column], str) and not str(rows[0][column])[:1].isdigit() else "--:"
+        for column in columns
+    ]
     lines = [columns, rule, *([cell(row[column]) for column in columns] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)

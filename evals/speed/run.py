@@ -18,9 +18,9 @@ from typing import Any
 import psutil  # type: ignore[import-untyped]
 
 from evals.packages import PEERS, install_peer
-from evals.speed import report, results, site, versus
+from evals.speed import chart, load, report, results, site, versus
 from evals.speed.contenders import S1A, all_contenders
-from evals.speed.processes import ROOT
+from evals.speed.processes import ROOT, ContenderError
 from evals.speed.race import Plan, tell
 from s1a.decisions.local import download
 from s1a.errors import S1aError, SetupError, UsageError
@@ -28,27 +28,32 @@ from s1a.loopback import serve
 from s1a.runtime.chromium import find_chromium
 from s1a.settings import load_settings
 
-SCENARIOS: dict[str, Callable[[Plan], results.Result]] = {
+_AGAINST_PEERS: dict[str, Callable[[Plan], results.Result]] = {
     "walk": versus.walk,
     "form": versus.form,
     "docs": versus.docs,
     "render": versus.render,
     "cold": versus.cold,
 }
-_AGAINST_PEERS = {"walk", "form", "docs", "render", "cold"}
+SCENARIOS = _AGAINST_PEERS | {
+    "links": load.links,
+    "steps": load.steps,
+    "soak": load.soak,
+    "agents": load.agents,
+    "hung": load.hung,
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     try:
-        _run(options)
+        return _run(options)
     except S1aError as error:
         tell(str(error))
         return 2 if isinstance(error, UsageError) else 1
     except KeyboardInterrupt:
         tell("Interrupted; the scenarios that had ended are stored.")
         return 130
-    return 0
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -65,13 +70,15 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _run(options: argparse.Namespace) -> None:
+def _run(options: argparse.Namespace) -> int:
     if sys.platform == "win32":
         raise SetupError("The benchmark does not run on Windows; use Linux or macOS.")
     if options.rounds is not None and options.rounds < 1:
         raise UsageError("--rounds leaves nothing to measure; give 1 or more.")
+    if options.publish and options.quick:
+        raise UsageError("--quick measures too little to publish; leave one of the two out.")
     scenarios = _chosen(options.only, SCENARIOS, "scenario")
-    peers = _chosen(options.peers, all_contenders(), "peer") if _AGAINST_PEERS & set(scenarios) else []
+    peers = _chosen(options.peers, all_contenders(), "peer") if _AGAINST_PEERS.keys() & set(scenarios) else []
     contenders = [one for name, one in all_contenders().items() if name in (S1A, *peers)]
     file = (
         ROOT / "evals/speed/results.json" if options.publish else load_settings().home / "speed/results.json"
@@ -83,16 +90,25 @@ def _run(options: argparse.Namespace) -> None:
         download.fetch(encoder_file)
     for package in dict.fromkeys(one.package for one in contenders if one.package):
         install_peer(package)
+    ended = {}
     with serve(site.respond) as origin:
         plan = Plan(origin, contenders, options.seed, options.rounds, options.quick)
         for name in scenarios:
             tell(f"Running {name}")
             began = time.monotonic()
-            stored[name] = replace(SCENARIOS[name](plan), setting=_setting(plan))
+            try:
+                stored[name] = ended[name] = replace(SCENARIOS[name](plan), setting=_setting(plan))
+            except ContenderError as error:
+                tell(f"  {error}")
+                continue
             tell(f"  took {time.monotonic() - began:.0f} s")
             _store(file, {name: stored[name] for name in SCENARIOS if name in stored}, options.publish)
-    print(report.markdown({name: stored[name] for name in scenarios}))
-    tell(f"Results: {file}")
+    if ended:
+        print(report.markdown(ended))
+        tell(f"Results: {file}")
+    if broken := [name for name in scenarios if name not in ended]:
+        tell(f"Not measured, for the reasons above: {', '.join(broken)}.")
+    return 1 if broken else 0
 
 
 def _chosen(given: list[str] | None, known: Collection[str], kind: str) -> list[str]:
@@ -104,9 +120,12 @@ def _chosen(given: list[str] | None, known: Collection[str], kind: str) -> list[
 
 def _store(file: Path, stored: dict[str, results.Result], publish: bool) -> None:
     results.save(file, stored)
+    picture = ROOT / "docs/speed.svg" if publish else file.with_name("speed.svg")
+    picture.write_text(chart.svg(stored), encoding="utf-8")
     if publish:
         document = ROOT / "docs/benchmarks.md"
-        text = report.between_markers(document.read_text(encoding="utf-8"), report.markdown(stored))
+        tables = f"![The median times in the tables below, as bars](speed.svg)\n\n{report.markdown(stored)}"
+        text = report.between_markers(document.read_text(encoding="utf-8"), tables)
         document.write_text(text, encoding="utf-8")
 
 

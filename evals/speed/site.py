@@ -14,6 +14,7 @@ DOCS = Path("/usr/share/doc/python3/html")
 DOCS_LAST_WORDS = "Found a bug"
 BUTTON, ONWARD = "Add one", "Delivery costs"
 GOAL = "Open the page on delivery costs"
+CATALOGUE_END = "End of the catalogue"
 FETCH_MS = 300
 TIMERS_MS = (1000, 100, 750, 250, 500)
 
@@ -57,7 +58,7 @@ def respond(request: Request) -> Response:
             return _page("Start", f'<p role=main><a href="{escape(request.query)}">Go on</a>')
         case ["links", count]:
             links = "".join(f'<li><a href="/item/{at}">{_phrase(at, 3)} {at}</a>' for at in range(int(count)))
-            return _page("Catalogue", f"{_counter()}<ul>{links}</ul><p>End of the catalogue")
+            return _page("Catalogue", f"{_counter()}<ul>{links}</ul><p>{CATALOGUE_END}")
         case ["chain", number]:
             return _chain(int(number), request)
         case ["docs", *parts] if ".." not in parts:
@@ -93,7 +94,7 @@ def _chain(number: int, request: Request) -> Response:
         f'<ul>{links}<li><a href="/chain/{number + 1}">{ONWARD}</a></ul>'
     )
     cookie = {"Set-Cookie": f"visitor={request.query}; Path=/"} if request.query.isalnum() else None
-    return _page(_phrase(-number, 2), body, cookie)
+    return _page(_phrase(-number - 1, 2), body, cookie)
 
 
 def _phrase(seed: int, words: int) -> str:

@@ -37,7 +37,7 @@ def walk(plan: Plan) -> Result:
         field.weigh()
     lanes, name = field.lanes, "Whole step on the walk"
     caption = f"A walk over {len(hops)} links: s1a with guard and decision, the peers with no model"
-    pages = [{"page": hop.page, "kB": (library / hop.page).stat().st_size // 1000} for hop in hops]
+    pages = {hop.page: (library / hop.page).stat().st_size // 1000 for hop in hops}
     return Result(
         [_steps_table(caption, lanes), *_split_table("s1a's whole step", lanes)],
         [
@@ -46,8 +46,10 @@ def walk(plan: Plan) -> Result:
         ],
         {
             **_raw(lanes),
-            "pages": pages,
-            "s1a splits": [dict(one.split) for one in _samples_of(lanes, S1A)],
+            "pages, in kB": pages,
+            "s1a's parts": {
+                part: _listed([one.split.get(part) for one in _samples_of(lanes, S1A)]) for part in PARTS
+            },
         },
     )
 
@@ -115,30 +117,30 @@ def cold(plan: Plan) -> Result:
         for contender in shuffler.sample(contenders, len(contenders)):
             if not contender.is_slow or number <= plan.count(3, 1):
                 starts[contender.name] += [_cold_start(contender, f"{plan.origin}/form")] * (number > 0)
-    seconds = {name: [one[0] for one in each] for name, each in starts.items()}
+    milliseconds = {name: [one[0] for one in each] for name, each in starts.items()}
     rows: list[Row] = [
         {
             "": contender.title,
             "n": len(starts[contender.name]),
-            "median ms": median(seconds[contender.name]),
-            "p95 ms": p95(seconds[contender.name]),
+            "median ms": median(milliseconds[contender.name]),
+            "p95 ms": p95(milliseconds[contender.name]),
             "memory MB": median([one[1] for one in starts[contender.name]]),
         }
         for contender in contenders
     ]
-    theirs = median(seconds.get(PLAYWRIGHT, []))
+    theirs = median(milliseconds.get(PLAYWRIGHT, []))
     return Result(
         [Table("Cold start: s1a to its first decision, the peers to their first state", rows, "median ms")],
         [
-            Goal(f"Cold start, {goal} / Playwright", ratio(median(seconds.get(name, [])), theirs), 1.5)
+            Goal(f"Cold start, {goal} / Playwright", ratio(median(milliseconds.get(name, [])), theirs), 1.5)
             for name, goal in ((S1A, "reaching a page"), ("task", "filling a form"))
         ],
-        {name: _listed(each) for name, each in seconds.items()},
+        {name: _listed(each) for name, each in milliseconds.items()},
     )
 
 
 def _cold_start(contender: Contender, url: str) -> tuple[float, float]:
-    """Milliseconds and megabytes."""
+    """Millimilliseconds and megabytes."""
     with Running(contender) as running:
         reply = running.must("open", url=url)
         if not Expected(url, ("Count 0",)).is_met(reply["url"], reply["text"], whole_page=False):
@@ -211,7 +213,8 @@ def _steps_table(caption: str, lanes: Sequence[Lane]) -> Table:
             **_counts(lane),
             "median ms": median(times(lane.samples)),
             "p95 ms": p95(times(lane.samples)),
-            "mean CPU ms": statistics.mean(one.cpu_ms for one in lane.samples),
+            "CPU ms": statistics.fmean(one.cpu_ms for one in lane.samples),
+            "others' CPU ms": statistics.fmean(one.others_cpu_ms for one in lane.samples),
             "state chars": median([one.chars for one in lane.samples]),
             "memory MB": lane.memory_mb,
         }
@@ -237,10 +240,9 @@ def _raw(
     lanes: Sequence[Lane], figure: Callable[[Sample], float | None] = lambda one: one.ms
 ) -> dict[str, Any]:
     return {
-        lane.contender.name: {
-            "ms": _listed([figure(one) if one.outcome == "fresh" else one.outcome for one in lane.samples]),
-            "mean CPU ms of the idle contenders": statistics.mean(one.others_cpu_ms for one in lane.samples),
-        }
+        lane.contender.name: _listed(
+            [figure(one) if one.outcome == "fresh" else one.outcome for one in lane.samples]
+        )
         for lane in lanes
     }
 

@@ -87,9 +87,12 @@ class Driver(ABC):
 
 
 def ref_in(snapshot: str, target: Target) -> str | None:
-    """In an accessibility snapshot, where a line reads `- link "Name" [ref=e5]`."""
-    found = re.search(rf'{target.role} "{re.escape(target.name)}"[^\n]*?\bref=(\w+)', snapshot)
-    return found[1] if found else None
+    """In an accessibility snapshot. Where a child holds the name, it stands two lines below the ref."""
+    role, name = target.role, re.escape(target.name)
+    named = rf'{role} "{name}".*?\bref=(\w+)'
+    by_child = rf'{role} .*?\bref=(\w+).*\n *- /url: .*\n *- \w+.*: "?{name}"?$'
+    found = re.search(f"{named}|{by_child}", snapshot, re.MULTILINE)
+    return (found[1] or found[2]) if found else None
 
 
 def not_offered(target: Target) -> LookupError:
