@@ -18,7 +18,9 @@ if TYPE_CHECKING:
         StaleControlError,
         UsageError,
     )
+    from s1a.jiuwen.escalation_rail import EscalationRail
     from s1a.jiuwen.factory import create_browser_agent
+    from s1a.jiuwen.gate_rail import ToolGateRail
     from s1a.jiuwen.injection_rail import InjectionGuardRail
     from s1a.jiuwen.protocol import DecisionPolicyModel
     from s1a.runtime.browser import BrowserRuntime
@@ -32,6 +34,7 @@ __all__ = [
     "DecisionError",
     "DecisionModel",
     "DecisionPolicyModel",
+    "EscalationRail",
     "InjectionGuardRail",
     "Noul",
     "Observation",
@@ -39,6 +42,7 @@ __all__ = [
     "Score",
     "SetupError",
     "StaleControlError",
+    "ToolGateRail",
     "UsageError",
     "create_browser_agent",
     "load_model",
@@ -56,7 +60,9 @@ _HOMES = {
         "StaleControlError",
         "UsageError",
     ],
+    "s1a.jiuwen.escalation_rail": ["EscalationRail"],
     "s1a.jiuwen.factory": ["create_browser_agent"],
+    "s1a.jiuwen.gate_rail": ["ToolGateRail"],
     "s1a.jiuwen.injection_rail": ["InjectionGuardRail"],
     "s1a.jiuwen.protocol": ["DecisionPolicyModel"],
     "s1a.runtime.browser": ["BrowserRuntime"],
