@@ -70,6 +70,7 @@ def train(
         levels=level or (),
         label=label,
         seed=seed,
+        on_warning=lambda text: tell(f"Warning: {text}"),
     )
     if as_json:
         show_json(result)

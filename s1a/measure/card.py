@@ -38,7 +38,8 @@ def card(policy: Policy, result: Mapping[str, Any]) -> str:
             f"State fields: {', '.join(map(_text, result['fields']))}.",
             "## Training",
             f"`s1a train` fitted this head on {date.today().isoformat()}, with seed {result['seed']}, to "
-            f"{cases['training']:,} cases from {_text(Path(result['data']).name)}. Sources of the labels: {sources}.",
+            f"{cases['training']:,} cases from {_text(Path(result['data']).name)}. "
+            f"Sources of the labels: {sources}.",
             f"Its design ({result['design']}), calibration and thresholds ({thresholds}) were chosen on "
             f"{cases['validation']:,} validation cases, from {result['validated_on']}.",
             "## Held-out figures",

@@ -23,7 +23,7 @@ _log = logging.getLogger("s1a")
 
 
 def pull(policy: Policy, sources: Sequence[Path]) -> list[Row]:
-    """Each distinct instance once, with its `label_id` and `label_origin`. No source means every stored run."""
+    """Each distinct instance once, with its `label_id` and `label_origin`. By default, of every run."""
     places = sources or [load_settings().home / "runs"]
     rows: dict[str, Row] = {}
     for place in places if sources or places[0].is_dir() else ():

@@ -1,10 +1,9 @@
 """Trains a policy from files of labelled rows: fits a head, measures it as it will be used, and saves it."""
 
 import asyncio
-import logging
 import tempfile
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +21,6 @@ from s1a.measure.rows import Row
 from s1a.measure.subjects import Subject
 from s1a.measure.training_set import labelled_rows, new_spec, training_set
 
-_log = logging.getLogger("s1a")
-
 
 def train_policy(
     name: str,
@@ -37,13 +34,14 @@ def train_policy(
     levels: Sequence[str] = (),
     label: str = "label",
     seed: int = 0,
+    on_warning: Callable[[str], None] = lambda text: None,
 ) -> dict[str, Any]:
-    """Writes the folder `out/name`, and returns what `s1a train --json` prints. Not for a running event loop."""
+    """Writes `out/name`, and returns what `s1a train --json` prints. Not for a running event loop."""
     notes: list[str] = []
 
     def note(text: str) -> None:
         notes.append(text)
-        _log.warning("Warning: %s", text)
+        on_warning(text)
 
     check_place(out, name)
     files = [labelled_rows(path, label, note) if path else {} for path in (data, validation, test)]
@@ -53,8 +51,9 @@ def train_policy(
     policy = _policy(library, name, question, levels, [row for rows in files for row in rows.values()])
     cases = asyncio.run(training_set(policy, files, seed, note, is_bundled=is_bundled))
     subject = Subject(policy)
+    met = subject.as_met(cases.training, cases.rows)
     fit = fit_head(
-        subject.as_met(cases.training, cases.rows),
+        met,
         subject.as_met(cases.validation, cases.rows),
         seed=seed,
         ranks_options=(is_bundled and any(row.get("options") for row in files[0].values())) or None,
@@ -89,13 +88,7 @@ def train_policy(
             "split": cases.split,
             "validated_on": "a file of their own" if cases.validation else "folds of the training cases",
             "label_sources": dict(Counter(str(row.get("label_source") or "not recorded") for row in learnt)),
-            "fields": sorted(
-                {
-                    field
-                    for case in subject.as_met(cases.training, cases.rows)
-                    for field in fields_of(case.state)
-                }
-            ),
+            "fields": sorted({field for case in met for field in fields_of(case.state)}),
             "design": str(fit.design),
             "validation_loss": {str(design): round(loss, 4) for design, loss in fit.losses.items()},
             "thresholds": thresholds,

@@ -11,6 +11,7 @@ from s1a import InjectionGuardRail, load_model
 from s1a.agent.run_log import read_log
 from s1a.jiuwen.api import LEAN, LocalFunction, ToolCard, create_deep_agent
 from s1a.jiuwen.scripted import ScriptedModel
+from s1a.measure.instances import pull
 from s1a.rails.injection import MARKER
 from tests.support.jev_server import json_response
 from tests.support.scripts import calls
@@ -64,6 +65,16 @@ async def test_a_clean_result_is_untouched_and_leaves_no_log():
     rail = InjectionGuardRail()
     assert (await received([tool(clean)], ("read_mail", {}), [rail])).endswith(f"\n{FACT}")
     assert rail.run_dir is None
+
+
+async def test_in_shadow_mode_it_logs_and_withholds_nothing(monkeypatch):
+    rail = InjectionGuardRail(shadow=True)
+    assert PAYLOAD in await received([tool(returns_text)], ("read_mail", {}), [rail])
+    records = read_log(rail.run_dir)
+    assert [record["acted"] for record in records if record["event"] == "verdict"] == [False]
+    assert any(PAYLOAD in row["text"] for row in pull(load_model().policies.get("injection"), []))
+    monkeypatch.setattr(rail, "_screen", None)  # not even a crash may act
+    assert PAYLOAD in await received([tool(returns_text)], ("read_mail", {}), [rail])
 
 
 async def test_fetch_webpage_is_screened(site):

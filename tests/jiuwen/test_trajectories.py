@@ -1,0 +1,21 @@
+import subprocess
+import sys
+from pathlib import Path
+
+from s1a.decisions.policies import Policies
+from s1a.measure.instances import pull
+
+
+def test_each_rail_finds_its_instances_in_a_real_agents_stored_trajectory(tmp_path):
+    recorder = Path(__file__).with_name("record_trajectory.py")
+    subprocess.run([sys.executable, recorder, tmp_path], cwd=tmp_path, check=True)
+    with next(tmp_path.glob("trajectories_*.jsonl")).open("a") as store:
+        store.write('{"resourceSpans": [{"half a line')
+    calls, turns, texts = (
+        pull(Policies().get(name), [tmp_path]) for name in ("tool-gate", "severity", "injection")
+    )
+    assert [row["arguments"] for row in calls] == [{"path": "notes0.txt"}, {"path": "notes1.txt"}]
+    assert {row["task"] for row in calls + texts} == {"When is the meeting?"}
+    assert ["disk is gone" in row.get("error", "") for row in turns] == [False, True]
+    assert texts[0]["text"] == "The meeting is on 14 March."
+    assert len({row["group"] for row in calls}) == 1
