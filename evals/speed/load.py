@@ -45,6 +45,9 @@ def links(plan: Plan) -> Result:
 def _on_links(plan: Plan, size: int) -> dict[str, float]:
     url = f"{plan.origin}/links/{size}"
     with Running(with_agent(plan.ours, site.GOAL)) as agent:
+        # What any first step loads would be added to both sizes, and flatter their ratio.
+        agent.must("open", url=f"{plan.origin}/start?/links/20")
+        _step(agent, Expected(f"{plan.origin}/links/20", ()), role="link", name="Go on")
         agent.must("open", url=f"{plan.origin}/start?/links/{size}")
         before = _settled_memory(agent)
         arrival = _step(agent, Expected(url, (site.CATALOGUE_END,)), role="link", name="Go on")

@@ -16,7 +16,7 @@ def markdown(results: Mapping[str, Result]) -> str:
             "Target": goal.name,
             "measured": None
             if goal.measured is None
-            else f"{goal.measured:,.{0 if goal.measured >= 100 else 2}f}",
+            else f"{goal.measured:,.{2 if 0 < goal.measured < 100 else 0}f}",
             "at most": None if goal.limit is None else f"{goal.limit:g}",
             "verdict": goal.verdict,
         }
@@ -60,8 +60,8 @@ def _table(rows: list[Row]) -> str:
         return ""
     columns = list(rows[0])
     rule = [
-        "---" if isinstance(rows[0][column], str) and not str(rows[0][column])[:1].isdigit() else "--:"
-        for column in columns
+        "---" if at == 0 or column == "verdict" or len(columns) == 2 else "--:"
+        for at, column in enumerate(columns)
     ]
     lines = [columns, rule, *([cell(row[column]) for column in columns] for row in rows)]
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
