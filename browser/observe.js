@@ -5,6 +5,7 @@ import { tidy } from "./dom.js";
 import { forgetLabels } from "./names.js";
 import { refreshIndex, UNFINISHED } from "./parts.js";
 import { listRows, patchBetween } from "./rows.js";
+import { parsing } from "./settle.js";
 import { findInView } from "./view.js";
 
 // Well under the time after which a silent page counts as hung.
@@ -45,7 +46,7 @@ export function observe(known, firstNumber, told) {
     title: tidy(document.title, 1000),
     status: performance.getEntriesByType("navigation")[0]?.responseStatus || null,
     groups: sent.groups,
-    trimmed: sent.isTrimmed,
+    trimmed: sent.isTrimmed || parsing.wasStopped,
     ...told,
     inView: root ? findInView(root, sent.rows) : [],
   });

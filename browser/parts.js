@@ -7,7 +7,7 @@ import { labelsOf } from "./names.js";
 import { controlRole, headingLevel, isNativeField, regionRole, statedRole } from "./roles.js";
 import { appearance, isLegible, isWithinReach, pageSetting, settingInside, showsBox } from "./visibility.js";
 
-const MOST_ELEMENTS = 200_000;
+export const MOST_ELEMENTS = 200_000;
 const DEEPEST = 600;
 // Up to this many elements, reading everything again costs less than working out what changed.
 const SMALL_PAGE = 150;

@@ -10,6 +10,8 @@ const MOST_CONTROLS_IN_ROW = 100;
 const MOST_ROWS_IN_GROUP = 40;
 const MOST_CONTROLS = 50_000;
 const MOST_CHARACTERS = 3_000_000;
+// Of all that goes to Python, with addresses, values and options.
+const LONGEST_JSON = 30_000_000;
 
 class RowWriter {
   items = [];
@@ -131,6 +133,7 @@ export function listRows(root) {
   const groups = [];
   let controls = 0;
   let characters = 0;
+  let json = 0;
   const addBlock = (block) => {
     const first = rows.length;
     const isWhole = itemsOf(block).every(add);
@@ -143,7 +146,8 @@ export function listRows(root) {
   const add = (item) => {
     if (item.element) return addBlock(item);
     controls += item.controls.length;
-    if (controls > MOST_CONTROLS || characters >= MOST_CHARACTERS) return false;
+    json += item.json.length;
+    if (controls > MOST_CONTROLS || json > LONGEST_JSON || characters >= MOST_CHARACTERS) return false;
     characters += item.length;
     item.position = rows.length;
     return rows.push(item);

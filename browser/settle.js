@@ -1,11 +1,12 @@
 // Waits for what an action set going inside the document. Python waits for requests and navigations.
 
 import { attribute, closedRoots } from "./dom.js";
-import { listeningElements, markRestyled } from "./parts.js";
+import { listeningElements, MOST_ELEMENTS, markRestyled } from "./parts.js";
 
 // A tab in the background, or a frame out of view, draws no frames.
 const LONGEST_FRAME_MS = 100;
 const LONGEST_MOTION_MS = 1000;
+const SIZE_CHECK_MS = 500;
 const SCRIPTED_FRAME_MS = 45;
 const SCRIPTED_MOVES = /opacity: 0[.;]|overflow: hidden/;
 const MOVES =
@@ -108,10 +109,21 @@ function motions() {
   });
 }
 
+export const parsing = { wasStopped: false };
+
+/** What lies beyond the limit would not be read, and a document can be endless. */
+function stopIfTooLarge() {
+  if (!Document.prototype.getElementsByTagName.call(document, "*")[MOST_ELEMENTS]) return;
+  parsing.wasStopped = true;
+  stop();
+}
+
 /** Returns false when the document is still being parsed after `limit` ms. */
 export async function parsed(limit) {
   if (document.readyState === "loading") {
+    const check = setInterval(stopIfTooLarge, SIZE_CHECK_MS);
     await until((done) => document.addEventListener("readystatechange", done, { once: true }), limit);
+    clearInterval(check);
   }
   return document.readyState !== "loading";
 }

@@ -7,6 +7,7 @@ S1aError
 └── BrowserError        the browser could not do what was asked
     ├── NavigationError     the address did not load
     ├── StaleControlError   the control changed after it was seen; nothing was done, so look again
+    ├── UnknownOutcomeError the action may have taken effect, so look before repeating it
     └── BrowserClosedError  the tab crashed or the browser is gone
 """
 
@@ -37,6 +38,10 @@ class NavigationError(BrowserError):
 
 class StaleControlError(BrowserError):
     """The control is gone, relabelled or covered. Nothing was done, so it is safe to look again."""
+
+
+class UnknownOutcomeError(BrowserError):
+    """The action may or may not have taken effect. To repeat it without looking could do it twice."""
 
 
 class BrowserClosedError(BrowserError):

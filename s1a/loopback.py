@@ -25,6 +25,8 @@ class Response:
     status: int = 200
     content_type: str = "text/html; charset=utf-8"
     headers: Mapping[str, str] = field(default_factory=dict)
+    stream: Iterator[bytes] | None = None
+    """Sent after the body, piece by piece, with no length announced."""
 
 
 class _Server(ThreadingHTTPServer):
@@ -52,11 +54,15 @@ def serve(respond: Callable[[Request], Response]) -> Iterator[str]:
             body = response.body.encode() if isinstance(response.body, str) else response.body
             self.send_response(response.status)
             self.send_header("Content-Type", response.content_type)
-            self.send_header("Content-Length", str(len(body)))
+            if response.stream is None:
+                self.send_header("Content-Length", str(len(body)))
+            else:
+                self.send_header("Connection", "close")
             for name, value in response.headers.items():
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body)
+            self.wfile.writelines(response.stream or ())
 
         do_POST = do_GET  # noqa: N815 - the base class sets the name
 

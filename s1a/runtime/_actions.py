@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from playwright.async_api import Error as PlaywrightError
 
 from s1a.errors import BrowserError, NavigationError, StaleControlError, UsageError, one_line
+from s1a.runtime._background import in_background
 from s1a.runtime._document import Document
 from s1a.runtime._failures import DialogOpenedError, DocumentGoneError, PageHungError, unreachable
 from s1a.runtime._reader import Target
@@ -175,9 +176,13 @@ async def upload(tab: TabDriver, target: Target, paths: list[Path]) -> None:
     else:
         chooser = await _open_chooser(tab, target)
         node, takes_several = {"backendNodeId": chooser["backendNodeId"]}, chooser["mode"] == "selectMultiple"
-    if len(paths) > 1 and not takes_several:
-        raise UsageError(f"The {target} takes one file; give only one.")
-    await session.send("DOM.setFileInputFiles", {"files": [str(path) for path in paths], **node})
+    try:
+        if len(paths) > 1 and not takes_several:
+            raise UsageError(f"The {target} takes one file; give only one.")
+        await session.send("DOM.setFileInputFiles", {"files": [str(path) for path in paths], **node})
+    finally:
+        if field:
+            in_background(session.send("Runtime.releaseObject", node))
 
 
 async def _open_chooser(tab: TabDriver, target: Target) -> dict[str, Any]:

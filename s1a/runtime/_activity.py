@@ -20,6 +20,7 @@ _MOST_WAVES = 3
 
 @dataclass(frozen=True, slots=True)
 class _Request:
+    kind: str
     endpoint: str
     frame_id: str
     loader_id: str
@@ -31,6 +32,8 @@ class Activity:
         self.main_frame = ""
         self.navigating_to: str | None = None
         """Set from when a new document is asked for until it arrives or is given up."""
+        self.awaits_server = False
+        """Whether that document's request is out and unanswered."""
         self.failed_url: str | None = None
         """The address that the browser's error page stands in for."""
         self.failure = ""
@@ -54,6 +57,7 @@ class Activity:
     def watch(self, session: CDPSession) -> None:
         session.on("Network.requestWillBeSent", self._on_request)
         session.on("Network.responseReceived", self._on_response)
+        session.on("Network.responseReceivedExtraInfo", self._on_headers)
         session.on("Network.loadingFinished", self._on_request_end)
         session.on("Network.loadingFailed", self._on_request_end)
         session.on("Page.frameRequestedNavigation", self._on_navigation_asked)
@@ -89,8 +93,13 @@ class Activity:
     def has_requests(self) -> bool:
         return bool(self._awaited)
 
+    @property
+    def has_xhr(self) -> bool:
+        """A synchronous one blocks the page."""
+        return any(self._in_flight[key].kind == "XHR" for key in self._awaited)
+
     def end_navigation(self) -> None:
-        self.navigating_to = None
+        self.navigating_to, self.awaits_server = None, False
         self.notify()
 
     def notify(self) -> None:
@@ -113,11 +122,13 @@ class Activity:
             return
         if kind == "Document" and event.get("frameId") == self.main_frame:
             self._document_request, self.failure, self.status = event["requestId"], "", None
+            self.awaits_server = True
+            self.notify()
             return
         endpoint = f"{event['request']['method']} {url.partition('?')[0]}"
         frame_id = event.get("frameId", "")
         self._in_flight[event["requestId"]] = _Request(
-            endpoint, frame_id, event["loaderId"], time.monotonic()
+            kind, endpoint, frame_id, event["loaderId"], time.monotonic()
         )
         if self._is_acting and not (kind in _POLLING_TYPES and self._is_polling(endpoint)):
             self._awaited.add(event["requestId"])
@@ -133,6 +144,11 @@ class Activity:
         if waves > _MOST_WAVES:
             self._polled.add(endpoint)
         return endpoint in self._long_polls or (waves > 1 and endpoint in self._polled)
+
+    def _on_headers(self, event: dict[str, Any]) -> None:
+        """Unlike the response, these are told without the page's help."""
+        if event["requestId"] == self._document_request and not 300 <= event["statusCode"] < 400:
+            self.awaits_server = False
 
     def _on_response(self, event: dict[str, Any]) -> None:
         response = event["response"]

@@ -7,7 +7,7 @@ from typing import Any
 from playwright.async_api import CDPSession
 from playwright.async_api import Error as PlaywrightError
 
-from s1a.errors import BrowserError, one_line
+from s1a.errors import UnknownOutcomeError, one_line
 from s1a.runtime._failures import DocumentGoneError
 from s1a.runtime._scripts import Scripts
 from s1a.runtime.observation import Block, Control
@@ -95,6 +95,9 @@ class Document:
                 refs = tuple([one.ref for one in controls])
                 rows.append((Block(text, level, refs, region, layer=self._layer(layer)), controls))
         self._rows = rows
+        if self.child_frames:
+            numbers = {row.number for row in rows if isinstance(row, FrameSlot)}
+            self.child_frames = {one: self.child_frames[one] for one in numbers & self.child_frames.keys()}
 
     def _layer(self, number: int) -> str:
         return f"{self.prefix}l{number}" if number else ""
@@ -125,5 +128,5 @@ class Document:
             raise
         if "exceptionDetails" in reply:
             cause = one_line(reply["result"].get("description", "unknown cause"), 200)
-            raise BrowserError(f"The page could not be read ({cause}); load it again.")
+            raise UnknownOutcomeError(f"The page could not be read ({cause}); load it again.")
         return reply

@@ -2,17 +2,24 @@
 
 import asyncio
 import re
+import shutil
 import tempfile
 from pathlib import Path
 
 from playwright.async_api import Download
 from playwright.async_api import Error as PlaywrightError
 
+from s1a.runtime._background import in_background
 from s1a.runtime._failures import reason
 from s1a.runtime._notices import Notices
 from s1a.settings import load_settings
 
+MOST_BYTES = 5_000_000_000
 _LONGEST_SECONDS = 300
+
+
+def too_large() -> str:
+    return f"A download was refused, because it is larger than {MOST_BYTES / 1e9:g} GB."
 
 
 async def save(download: Download, notices: Notices) -> None:
@@ -24,6 +31,11 @@ async def save(download: Download, notices: Notices) -> None:
                 return
             path = _new_folder() / name
             await download.save_as(path)
+            in_background(download.delete())  # the browser's own copy
+            if path.stat().st_size > MOST_BYTES:
+                shutil.rmtree(path.parent)
+                notices.add(too_large())
+                return
     except TimeoutError:
         notices.add(f'The download of "{name}" was stopped after {_LONGEST_SECONDS} s.')
         await download.cancel()

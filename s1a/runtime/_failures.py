@@ -2,7 +2,7 @@
 
 import re
 
-from s1a.errors import BrowserClosedError, BrowserError, NavigationError, one_line
+from s1a.errors import BrowserClosedError, BrowserError, NavigationError, UnknownOutcomeError, one_line
 
 _CLOSED = re.compile(r"(Target|Page) crashed|(Target page, context or browser|Browser|Connection) .*closed")
 _NETWORK_CAUSES = {
@@ -21,9 +21,16 @@ _NETWORK_CAUSES = {
     "PROXY": "the proxy failed; check your proxy settings",
     "TUNNEL": "the proxy refused the connection; check your proxy settings",
 }
+_AFTER_SENDING = (
+    "ERR_EMPTY_RESPONSE",
+    "ERR_CONNECTION_RESET",
+    "ERR_CONNECTION_CLOSED",
+    "ERR_TIMED_OUT",
+    "ERR_HTTP2_",
+)
 
 
-class DocumentGoneError(BrowserError):
+class DocumentGoneError(UnknownOutcomeError):
     """The document was replaced during a call. A look is repeated then; an action never is."""
 
     def __init__(self) -> None:
@@ -44,7 +51,11 @@ class TabClosedError(BrowserClosedError):
         super().__init__("The tab or the browser was closed; open a new tab, or start a new runtime.")
 
 
-class PageHungError(BrowserError):
+class UnansweredError(NavigationError, UnknownOutcomeError):
+    """The server may have got the request, and acted on it."""
+
+
+class PageHungError(UnknownOutcomeError):
     def __init__(self) -> None:
         super().__init__(
             "The page stopped responding, so its script was stopped; "
@@ -65,4 +76,5 @@ def means_closed(error: BaseException) -> bool:
 def unreachable(url: str, code: str) -> NavigationError:
     known = (cause for sign, cause in _NETWORK_CAUSES.items() if sign in code)
     cause = next(known, f"{code.removeprefix('net::') or 'it failed'}; check the address and try again")
-    return NavigationError(f"{one_line(url, 120)} did not load: {cause}.")
+    kind = UnansweredError if any(sign in code for sign in _AFTER_SENDING) else NavigationError
+    return kind(f"{one_line(url, 120)} did not load: {cause}.")

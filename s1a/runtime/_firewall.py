@@ -15,9 +15,9 @@ from playwright.async_api import Error as PlaywrightError
 
 from s1a.errors import SetupError
 from s1a.runtime._allowlist import AllowList
+from s1a.runtime._background import in_background
 from s1a.runtime._connection import Connection
 from s1a.runtime._scripts import script
-from s1a.runtime._tab import in_background
 
 _REFUSED_SOCKET = re.compile(r"'(wss?://[^' ]+)'.*connect-src http: https: data: blob:")
 _FRAME_TREE_SECONDS = 1.0

@@ -12,6 +12,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from s1a.errors import BrowserClosedError, one_line
 from s1a.runtime._activity import Activity
+from s1a.runtime._background import in_background
 from s1a.runtime._failures import DialogOpenedError, DocumentGoneError, PageHungError, TabClosedError
 from s1a.runtime._frames import Frames
 from s1a.runtime._notices import Notices
@@ -23,6 +24,7 @@ T = TypeVar("T")
 
 _PING_AFTER_SECONDS = 0.5
 _HUNG_AFTER_SECONDS = 3.5
+_LAYOUT_SECONDS = 15.0
 _TIMER_SECONDS = 1.5
 _REQUEST_SECONDS = 2.5
 _PARSING_SECONDS = 10.0
@@ -31,16 +33,6 @@ _SETTLING_SHARE = 0.8
 _RELAPSE_SECONDS = 1.0
 _FRAMES_OF_LIFE = 6
 _MOST_ROUNDS = 6
-_RUNNING: set[asyncio.Future[Any]] = set()
-
-
-def in_background(work: Awaitable[T]) -> asyncio.Future[T]:
-    """Starts work whose failure matters only to whoever still waits for it."""
-    future = asyncio.ensure_future(work)
-    _RUNNING.add(future)
-    future.add_done_callback(_RUNNING.discard)
-    future.add_done_callback(lambda done: done.cancelled() or done.exception())
-    return future
 
 
 class TabDriver:
@@ -54,6 +46,7 @@ class TabDriver:
         self.asking_tab: TabDriver | None = None
         """Another tab that opened a dialog. Tabs can share a process, and then it stops this one too."""
         self.has_crashed = False
+        self._crash_cause = ""
         self.is_unwatched = False
         """Its window is ours, and on no screen."""
         self._attaching: asyncio.Future[None] | None = None
@@ -70,13 +63,14 @@ class TabDriver:
             self.dialog = dialog
             self.activity.notify()
 
-    def on_crash(self) -> None:
-        self.has_crashed = True
+    def on_crash(self, cause: str) -> None:
+        self.has_crashed, self._crash_cause = True, cause
         self.activity.notify()
 
     def check(self) -> None:
         if self.has_crashed:
-            raise BrowserClosedError("The tab crashed; open a new tab, or start a new runtime.")
+            what = f"was stopped, because {self._crash_cause}" if self._crash_cause else "crashed"
+            raise BrowserClosedError(f"The tab {what}; open a new tab, or start a new runtime.")
         if self.page.is_closed():
             raise TabClosedError
         if self._is_behind_dialog():
@@ -206,16 +200,33 @@ class TabDriver:
 
     async def _until_hung(self) -> list[CDPSession]:
         """Returns the sessions that answer nothing. A slow server or a pending promise is not a hang."""
+        activity = self.activity
         while True:
             await asyncio.sleep(_PING_AFTER_SECONDS)
-            events = self.activity.events
-            silent = await self._silent_sessions(_HUNG_AFTER_SECONDS)
-            if silent and events == self.activity.events and not self.activity.navigating_to:
-                return silent
+            if activity.navigating_to:
+                await self._let_next_document_in()
+            elif silent := await self._silent_sessions(_HUNG_AFTER_SECONDS, grace=_LAYOUT_SECONDS):
+                in_use = {self.frames.session, *(document.session for document in self.reader.touched)}
+                if in_use.intersection(silent):
+                    return silent
+                self.notices.add("A frame stopped responding, so its script was stopped.")
+                await self._stop_script(silent)
+
+    async def _let_next_document_in(self) -> None:
+        """A page that hangs on its way out cannot be pinged, and keeps out the one that has arrived."""
+        activity, commits = self.activity, self.activity.commits
+
+        def is_waiting_elsewhere() -> bool:
+            return not activity.navigating_to or activity.awaits_server or activity.commits != commits
+
+        if not await activity.until(is_waiting_elsewhere, _HUNG_AFTER_SECONDS):
+            self.notices.add("The page stopped responding as it was left, so its script was stopped.")
+            await self._stop_script([self.frames.session])
 
     async def _stop_script(self, sessions: list[CDPSession]) -> None:
-        stops = [in_background(session.send("Runtime.terminateExecution")) for session in sessions]
-        await asyncio.wait(stops, timeout=_PING_AFTER_SECONDS)
+        stops = {in_background(session.send("Runtime.terminateExecution")): session for session in sessions}
+        for unanswered in (await asyncio.wait(stops, timeout=_PING_AFTER_SECONDS))[1]:
+            self.frames.pass_over(stops[unanswered], until=unanswered)
 
     async def hangs_again(self) -> bool:
         """Whether a page that was just freed falls silent once more, as one that loops on a timer does."""
@@ -237,9 +248,32 @@ class TabDriver:
         if not self.dialog and (silent := await self._silent_sessions(_PING_AFTER_SECONDS)):
             await self._stop_script(silent)
 
-    async def _silent_sessions(self, seconds: float) -> list[CDPSession]:
+    async def _silent_sessions(self, seconds: float, *, grace: float = 0) -> list[CDPSession]:
+        """None count as silent once a navigation begins, since the browser then holds the pings back.
+
+        Up to `grace` seconds do not count when the page spends them outside its scripts, as on a long layout.
+        """
+        activity, commits = self.activity, self.activity.commits
         pings = {
             in_background(session.send("Runtime.getIsolateId")): session for session in self.frames.sessions
         }
-        silent = (await asyncio.wait(pings, timeout=seconds))[1] if pings else set()
-        return [pings[ping] for ping in silent]
+        for ping in pings:
+            ping.add_done_callback(lambda _: activity.notify())
+
+        def silent() -> list[CDPSession]:
+            is_leaving = activity.navigating_to or activity.commits != commits
+            return [] if is_leaving else [session for ping, session in pings.items() if not ping.done()]
+
+        while seconds > 0 and not await activity.until(
+            lambda: not silent(), min(seconds, _PING_AFTER_SECONDS)
+        ):
+            seconds -= _PING_AFTER_SECONDS
+            if grace > 0 and self._attaching and self._attaching.done() and not activity.has_xhr:
+                grace -= await self._await_interrupt(grace)
+        return silent()
+
+    async def _await_interrupt(self, seconds: float) -> float:
+        """Returns how long it took. The browser breaks into a running script to answer this call."""
+        began = time.monotonic()
+        await asyncio.wait([in_background(self.send("Performance.getMetrics"))], timeout=seconds)
+        return time.monotonic() - began

@@ -12,13 +12,15 @@ from playwright.async_api import Download, Page
 
 from s1a.errors import UsageError, one_line
 from s1a.runtime import _downloads
+from s1a.runtime._background import in_background
 from s1a.runtime._connection import Connection
 from s1a.runtime._failures import DialogOpenedError, TabClosedError, unreachable
 from s1a.runtime._firewall import Firewall
 from s1a.runtime._notices import Notices
 from s1a.runtime._reader import Numbering
 from s1a.runtime._scripts import Scripts
-from s1a.runtime._tab import TabDriver, in_background
+from s1a.runtime._tab import TabDriver
+from s1a.runtime._warden import Warden
 from s1a.runtime.observation import Observation, Tab
 
 Action = Callable[[TabDriver], Awaitable[object]]
@@ -35,6 +37,7 @@ class Window:
         allowed = connection.allowed
         self.notices = Notices(allowed)
         self._firewall = Firewall(allowed, connection, self._on_refusal) if allowed else None
+        self._warden = Warden(self.notices)
         self.context = connection.context
         self.last_split: dict[str, float] = {}
         self._connection = connection
@@ -51,6 +54,9 @@ class Window:
         if self._firewall:
             await self._firewall.open()
         self._connection.on_close(self._release)
+        if self._connection.source.launches and self.context.browser:
+            self._warden.start(self.context.browser)
+            self._connection.on_close(self._warden.stop)
         adopted = self._connection.source.page
         if adopted is None:
             # A new tab can open a dialog before Playwright has announced the tab.
@@ -243,7 +249,7 @@ class Window:
         if page not in self._drivers:
             tab = self._drivers[page] = TabDriver(page, self._scripts, self._numbering, self.notices)
             tab.is_unwatched = self._connection.source.launches and not self._connection.source.headed
-            self._listen(page, "crash", lambda _: tab.on_crash())
+            self._listen(page, "crash", lambda _: tab.on_crash(self._warden.take_crash_cause()))
             self._listen(page, "close", lambda _: self._on_close(tab))
             self._listen(page, "popup", lambda popup: self._on_popup(popup))
             self._listen(page, "download", lambda download: self._on_download(download))

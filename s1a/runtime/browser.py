@@ -13,12 +13,21 @@ from typing import Any, Self
 from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page
 
-from s1a.errors import BrowserClosedError, BrowserError, NavigationError, S1aError, UsageError, one_line
+from s1a.errors import (
+    BrowserClosedError,
+    BrowserError,
+    NavigationError,
+    S1aError,
+    UnknownOutcomeError,
+    UsageError,
+    one_line,
+)
 from s1a.runtime import _actions
 from s1a.runtime._allowlist import AllowList
+from s1a.runtime._background import in_background
 from s1a.runtime._connection import Connection, Source
-from s1a.runtime._failures import means_closed, reason
-from s1a.runtime._tab import TabDriver, in_background
+from s1a.runtime._failures import UnansweredError, means_closed, reason
+from s1a.runtime._tab import TabDriver
 from s1a.runtime._window import Action, Window
 from s1a.runtime.observation import Observation, Tab
 from s1a.runtime.urls import normalise_url
@@ -273,17 +282,17 @@ class BrowserRuntime:
                     raise
                 if means_closed(error):
                     raise BrowserClosedError(_CLOSED) from None
-                raise BrowserError(f"The browser refused ({reason(error)}); look again.") from None
+                raise UnknownOutcomeError(f"The browser refused ({reason(error)}); look again.") from None
 
     async def _overdue(self, tab: TabDriver) -> BrowserError:
         if url := tab.activity.navigating_to:
             await tab.stop_loading()
-            return NavigationError(
+            return UnansweredError(
                 f"{one_line(url, 120)} did not answer in {self._timeout:g} s; "
                 "try again later, or raise the timeout."
             )
         await tab.free_if_hung()
-        return BrowserError(
+        return UnknownOutcomeError(
             f"The page did not finish in {self._timeout:g} s; "
             "the action may have taken effect, so look before repeating it."
         )
