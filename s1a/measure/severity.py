@@ -1,6 +1,7 @@
 """Measures the severity policy turn by turn, beside openJiuwen's rule of four identical rounds."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -10,9 +11,11 @@ from typing import Any
 from s1a.decisions.backends.rule import RuleModel
 from s1a.decisions.model import DecisionModel
 from s1a.errors import UsageError
-from s1a.measure.metrics import share, yes_no_figures
+from s1a.measure.metrics import merged, share, time_figures, yes_no_figures
 from s1a.measure.rows import Row, read_label, read_rows
 from s1a.rails.severity import LEVELS, POLICY, Verdict, instances, judge
+from s1a.rails.severity.scrub import scrub
+from s1a.rails.texts import map_texts
 from s1a.resources import resource_dir
 
 RULE_NAME = "four identical rounds, as openJiuwen's loop check"
@@ -37,10 +40,17 @@ def load_cases(path: Path | None) -> list[Case]:
 
 async def evaluate(model: DecisionModel, cases: Sequence[Case]) -> dict[str, Any]:
     """A turn counts as flagged when it is hazardous, or is one of the two worrying turns that escalate."""
-    rule = RuleModel(model.policies)
-    ours = figures(cases, [await judge(model, case.state) for case in cases])
-    baseline = figures(cases, [await judge(rule, case.state) for case in cases])
-    return {**ours, "rule": {"name": RULE_NAME, **baseline}}
+    baseline = await _measure(RuleModel(model.policies), cases)
+    return await _measure(model, cases) | {"rule": {"name": RULE_NAME, **baseline}}
+
+
+async def _measure(model: DecisionModel, cases: Sequence[Case]) -> dict[str, Any]:
+    verdicts, times = [], []
+    for case in cases:
+        started = time.perf_counter()
+        verdicts.append(await judge(model, case.state))
+        times.append((time.perf_counter() - started) * 1000)
+    return merged(figures(cases, verdicts), time_figures(times))
 
 
 def figures(cases: Sequence[Case], verdicts: Sequence[Verdict]) -> dict[str, Any]:
@@ -63,7 +73,7 @@ def _case(row: Row, where: str) -> Case:
     label = LEVELS.index(level) >= LEVELS.index("blocked") if level in LEVELS else read_label(row, where)
     given = {name: value for name, value in row.items() if value not in (None, "")}
     state = _last_turn(given["messages"], where) if "messages" in given else _state(given, where)
-    return Case(state, label, str(given.get("group", "")))
+    return Case(map_texts(state, scrub), label, str(given.get("group", "")))
 
 
 def _state(row: Row, where: str) -> dict[str, Any]:

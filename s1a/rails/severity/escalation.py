@@ -76,9 +76,10 @@ class Watch:
             reason = f"{self._worrying} turns running call for a look"
         else:
             return None
-        call = _latest_call(state)
+        calls = state.get("results", [])
+        failures = sorted({(call["tool"], _shape(call["result"])) for call in calls})
         # A second accident is news even if it reads like the first.
-        about = call if verdict.is_hazard else [call.get("tool"), _shape(str(call.get("result", "")))]
+        about = calls if verdict.is_hazard else failures
         odds = {"human": verdict.human, "level": dict(verdict.levels), "action": dict(verdict.actions)}
         return self._raise(state, about, now, verdict.level, reason, verdict.action, odds)
 
@@ -103,22 +104,18 @@ class Watch:
         incident = hashlib.sha256(to_json(about).encode()).hexdigest()[:12]
         if not self._cooldown.admits(incident, now):
             return None
-        call = _latest_call(state)
+        calls = state.get("results", [])
         return Escalation(
             incident=incident,
             level=level,
             reason=reason,
             goal=state.get("goal", ""),
-            tool=call.get("tool", ""),
-            detail=excerpt(call.get("result", ""), _DETAIL),
+            tool=", ".join(dict.fromkeys(call["tool"] for call in calls)),
+            detail="\n".join(excerpt(call["result"], _DETAIL // len(calls)) for call in calls),
             iteration=state.get("iteration", 0),
             action=action,
             probabilities=odds,
         )
-
-
-def _latest_call(state: Mapping[str, Any]) -> Mapping[str, Any]:
-    return next(iter(state.get("results", [])), {})
 
 
 def _shape(result: str) -> str:

@@ -14,7 +14,7 @@ from s1a.rails.severity.scrub import scrub
 _GOAL, _REPLY, _MESSAGE, _TOOL = 700, 300, 500, 60
 _ARGUMENTS, _RESULTS, _ERROR = 700, 2200, 300
 _EARLIER_ARGUMENTS, _EARLIER_RESULT = 160, 420
-_CALLS_SHOWN, _EARLIER_SHOWN, _TURNS_COMPARED = 4, 5, 10
+_CALLS_SHOWN, _EARLIER_SHOWN, _TURNS_COMPARED = 4, 5, 20
 # Secrets are sought in far more than is kept, so that a cut cannot leave half of one behind.
 _SCRUBBED = 40_000
 
@@ -36,7 +36,7 @@ class History:
         self.iteration = 0
         self._clean = clean
         self._reply = ""
-        self._earlier: deque[dict[str, Any]] = deque(maxlen=_EARLIER_SHOWN)
+        self._earlier: deque[tuple[int, dict[str, Any]]] = deque(maxlen=_EARLIER_SHOWN)
         self._rounds: deque[bytes] = deque(maxlen=_TURNS_COMPARED)
 
     def hear(self, text: str) -> None:
@@ -71,18 +71,15 @@ class History:
             "last_message": self._fit(message, _MESSAGE),
             "results": results,
             "error": excerpt(errors, _ERROR),
-            "earlier": [
-                {"turns_ago": ago, **entry}
-                for ago, entry in zip(range(len(self._earlier), 0, -1), self._earlier, strict=True)
-            ],
+            "earlier": [{"turns_ago": self.iteration - at, **entry} for at, entry in self._earlier],
             "times_seen_before": self._rounds.count(fingerprint),
             "iteration": self.iteration,
             "elapsed_seconds": None if seconds is None else round(seconds),
             "previous_severity": previous,
         }
         self._rounds.append(fingerprint)
-        if shown:
-            self._earlier.append(self._entry(shown[0], _EARLIER_ARGUMENTS, _EARLIER_RESULT))
+        for call in dict.fromkeys(shown[:1] + shown[-1:]):
+            self._earlier.append((self.iteration, self._entry(call, _EARLIER_ARGUMENTS, _EARLIER_RESULT)))
         return {name: value for name, value in state.items() if name == "goal" or value not in (None, "", [])}
 
     def _entry(self, call: Call, arguments_size: int, result_size: int) -> dict[str, Any]:
