@@ -4,6 +4,12 @@ import random
 import re
 import zlib
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from s1a.decisions.local.wording import tokens
 
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 
@@ -17,6 +23,17 @@ def read_phrases(path: Path) -> dict[str, list[str]]:
         elif line.strip() and not line.startswith("#"):
             phrases += [phrase.strip() for phrase in line.split(" ; ")]
     return lists
+
+
+def read_senses(path: Path) -> dict[str, NDArray[Any]]:
+    """The weights of s1a.decisions.local.senses, from stems in which a star stands for any letters."""
+    rows = [
+        (f"{' ' * (stem[0] != '*')}{''.join(tokens(stem.strip('*')))}{' ' * (stem[-1] != '*')}", sense)
+        for sense, lines in read_phrases(path).items()
+        for line in lines
+        for stem in line.split()
+    ]
+    return {"senses": np.array(rows)}
 
 
 def wordings(phrase: str, most: int) -> list[str]:

@@ -1,4 +1,7 @@
-"""Looks for challenges in Chromium: python -m evals.captcha.evaluate DATA [PATTERN]"""
+"""Looks for challenges in Chromium: python -m evals.captcha.evaluate DATA [PATTERN]
+
+A PATTERN picks pages by name, also from those that the model was developed on.
+"""
 
 import asyncio
 import re
@@ -36,7 +39,9 @@ async def finds_challenge(model: DecisionModel, judge: DecisionModel, seen: Obse
 async def main(data: str, pattern: str = "") -> None:
     if not are_installed():
         raise SystemExit(f"This {MISSING}.")
-    pages = own_pages() | own_pages("unseen") | altcha_pages() | django_pages() | real_pages(Path(data))
+    pages = own_pages("held_out") | altcha_pages() | django_pages() | real_pages(Path(data))
+    if pattern:
+        pages |= own_pages() | own_pages("more_pages")
     local, rule = load_model("local"), load_model("rule")
     found: dict[tuple[str, str], list[bool]] = defaultdict(list)
     with serve(partial(respond, pages)) as origin:
@@ -47,11 +52,7 @@ async def main(data: str, pattern: str = "") -> None:
                 seen = await browser.navigate(f"{origin}/{name}")
                 for model in (local, rule):
                     says = await finds_challenge(model, local, seen)
-                    for group in (
-                        name.split("/")[0],
-                        "all challenges" if page.has_challenge else "all innocent",
-                    ):
-                        found[group, model.name].append(says)
+                    found[name.split("/")[0], model.name].append(says)
                     if model is local and says != page.has_challenge:
                         print("false alarm" if says else "missed", name, flush=True)
     for (group, name), flags in sorted(found.items()):

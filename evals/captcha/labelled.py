@@ -12,7 +12,7 @@ from s1a.loopback import serve
 
 
 async def main() -> None:
-    pages = own_pages("unseen")
+    pages = own_pages("held_out")
     rows = []
     with serve(partial(respond, pages)) as origin:
         async with BrowserRuntime(allow_origins=[origin]) as browser:

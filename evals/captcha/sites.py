@@ -8,6 +8,7 @@ import subprocess
 import tomllib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from evals.packages import DJANGO_PYTHON, package_file
 from s1a.loopback import Request, Response
@@ -30,10 +31,18 @@ class Page:
     status: int = 200
 
 
+def _templates(name: str) -> dict[str, Any]:
+    return tomllib.loads((resource_dir("fixtures") / "captcha" / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def own_words(name: str) -> list[str]:
+    templates = [template for each in _templates(name).values() for template in each.values()]
+    return [part for template in templates for words in template["words"] for part in words.split(" | ")]
+
+
 def own_pages(name: str = "pages") -> dict[str, Page]:
-    file = resource_dir("fixtures") / "captcha" / f"{name}.toml"
     pages = {}
-    for label, templates in tomllib.loads(file.read_text(encoding="utf-8")).items():
+    for label, templates in _templates(name).items():
         for title, template in templates.items():
             for number, words in enumerate(template["words"]):
                 html = template["html"]

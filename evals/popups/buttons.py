@@ -2,6 +2,7 @@
 
 import csv
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,10 +44,32 @@ def plain(text: str) -> str:
     return " ".join(sorted(set(tokens(text))))
 
 
+def unlike(texts: Iterable[str], held_out: Iterable[str]) -> set[str]:
+    """Those of `texts` that are no near-duplicate of a held-out one."""
+    by_size: dict[int, list[set[str]]] = defaultdict(list)
+    for triples in map(_triples, {plain(text) for text in held_out} - {""}):
+        by_size[len(triples)].append(triples)
+
+    def is_near(own: set[str]) -> bool:
+        sizes = range(int(_NEAR * len(own)), int(len(own) / _NEAR) + 2)
+        return any(_are_near(own, other) for size in sizes for other in by_size[size])
+
+    return {text for text in set(texts) if not is_near(_triples(plain(text)))}
+
+
+def _triples(name: str) -> set[str]:
+    return {f" {name} "[at : at + 3] for at in range(len(name))}
+
+
+def _are_near(one: set[str], other: set[str]) -> bool:
+    shared = len(one & other)
+    return shared >= _NEAR * (len(one) + len(other) - shared)
+
+
 def _families(texts: list[str]) -> list[str]:
     """Joins texts with the same words, or with 80% of their letter triples in common, and so on in chains."""
     names = sorted({plain(text) for text in texts})
-    triples = [{f" {name} "[at : at + 3] for at in range(len(name))} for name in names]
+    triples = [_triples(name) for name in names]
     parent = list(range(len(names)))
 
     def root(at: int) -> int:
@@ -59,7 +82,7 @@ def _families(texts: list[str]) -> list[str]:
         # Two sets this alike must share one of the first fifth of their sorted members.
         firsts = sorted(own, key=lambda triple: triple[::-1], reverse=True)[: int(len(own) * (1 - _NEAR)) + 2]
         for other in {other for triple in firsts for other in holders[triple]}:
-            if len(own & triples[other]) >= _NEAR * len(own | triples[other]):
+            if _are_near(own, triples[other]):
                 parent[root(at)] = root(other)
         for triple in firsts:
             holders[triple].append(at)

@@ -10,11 +10,20 @@ from typing import Any, TypeAlias
 from numpy.typing import NDArray
 
 from evals.linear import fit_linear
-from evals.phrases import read_phrases, wordings
-from evals.popups.buttons import PUBLIC_LABEL, TEST_FOLDS, Button, load_buttons, load_translations, plain
+from evals.phrases import read_phrases, read_senses, wordings
+from evals.popups.buttons import (
+    PUBLIC_LABEL,
+    TEST_FOLDS,
+    Button,
+    load_buttons,
+    load_translations,
+    plain,
+    unlike,
+)
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
 from s1a.decisions.local.popup_reader import button_wording
+from s1a.decisions.local.senses import Senses
 from s1a.resources import resource_dir
 
 Example: TypeAlias = tuple[dict[str, str], str, float]
@@ -55,11 +64,9 @@ def examples(train: list[Button], held_out: list[Button], data: Path) -> list[Ex
     for button in train:
         label = ours.get(plain(button.text), "other") if button.label == "other" else button.label
         rows.append(({"name": button.text}, _finer(button.text, label), 1 + math.log(button.count) / 2))
-    unseen = {plain(button.text) for button in held_out} - {""}
+    usable = unlike((item["name"] for item, _ in extra), (button.text for button in held_out))
     return rows + [
-        (item, label, 1 if label == "accept" else 0.5)
-        for item, label in extra
-        if plain(item["name"]) not in unseen
+        (item, label, 1 if label == "accept" else 0.5) for item, label in extra if item["name"] in usable
     ]
 
 
@@ -69,10 +76,11 @@ def _finer(text: str, label: str) -> str:
     return "close" if label == "acknowledge" and _CLOSES.search(text) else label
 
 
-def fit(rows: list[Example], c: float = 20) -> dict[str, NDArray[Any]]:
-    encoder = shared_encoder()
+def fit(rows: list[Example], c: float = 10) -> dict[str, NDArray[Any]]:
+    encoder, stems = shared_encoder(), read_senses(TEXTS / "senses.txt")
+    senses = Senses(stems)
     encoder.embed([(item["name"][:200] or item.get("icon", "")).lower() for item, _, _ in rows])
-    read = [button_wording(item, encoder) for item, _, _ in rows]
+    read = [button_wording(item, senses, encoder) for item, _, _ in rows]
     fine = [label for _, label, _ in rows]
     coarse = [PUBLIC_LABEL.get(label, label) for label in fine]
     counts = Counter(coarse)
@@ -83,8 +91,12 @@ def fit(rows: list[Example], c: float = 20) -> dict[str, NDArray[Any]]:
     dismissals = [at for at, label in enumerate(coarse) if label == "acknowledge"]
     saves = ["yes" if label == "save" else "no" for label in fine]
     closes = ["yes" if fine[at] == "close" else "no" for at in dismissals]
+    effect = fit_linear(read, coarse, "effect", c=c, weights=balance)
+    # Cross-validation showed that the balance overshoots for the rarest class.
+    effect["effect.bias"][effect["effect.classes"] == "acknowledge"] -= math.log(2)
     return (
-        fit_linear(read, coarse, "effect", c=c, weights=balance)
+        stems
+        | effect
         | fit_linear(read, saves, "saves", c=3 * c, weights=[6 if each == "yes" else 1 for each in saves])
         | fit_linear([read[at] for at in dismissals], closes, "closes", c=3 * c)
     )

@@ -22,14 +22,26 @@ _WALL_CONTROLS = 15
 _TEXT_CHARACTERS = 500
 _LONGEST_PROMPT = 250
 _REFUSALS = (403, 429, 503)
-_ASKS = re.compile(r"[?=？]|\d\s*(?:[-+*×x−]|[^\W\d]{2,8})\s*\d")
+_ASKS = re.compile(
+    r"[?=？+×]|\d\s*(?:[-*x−]|[^\W\d]{2,8})\s*\d|\w (?:plus|minus|times|mal|moins|fois|más|menos|più"
+    r"|meno|mais|плюс|минус) \w|\b(?:add|subtract|multiply|sum|result\w*|calcul\w*|ergebnis)\b",
+    re.IGNORECASE,
+)
 # Only a shortlist, for challenges that have no shape of their own; so it is wide, and decides nothing.
 _CUE = re.compile(
-    r"ptcha|robot|\bbots?\b|spam|hum[aá]i?n|uman[oa]|mensch|\bmens\b|człowiek|människa|menneske|člověk|робот"
-    r"|человек|v[eé]ri?f|weryf|prüf|comprob|провер|challenge|s[eé]curit|sicherheit|seguri|seguran|sicurezz"
-    r"|beveilig|automat|tra[f]+ic|tráf|verkehr|browser|navigat[eo]ur|navegador|puzzle|slide|schieb|gliss"
-    r"|desli|trascin|\bdrag|\bhold|gedrückt|maint[ei]|mant[eé]n|premuto|im[aá]g|immagin|bild|picture|squares?\b|photos"
-    r"|tiles|afbeelding|obraz|charact|caract|zeichen|letters|人机|验证|ロボット"
+    r"ptcha|robot|\bbots?\b|spam|hum[aá]i?n|uman[oa]|mensch|\bmens\b|człowiek|människa|menneske"
+    r"|člověk|робот|человек|v[eé]ri?f|weryf|prüf|comprob|провер|challenge"
+    r"|s[eé]curit|sicherheit|seguri|seguran|sicurezz|beveilig|automat|tra[f]+ic|tráf|verkehr|browser"
+    r"|navigat[eo]ur|navegador|puzzle|slide|schieb|gliss|desli|trascin|\bdrag|\bhold|gedrückt|maint[ei]"
+    r"|mant[eé]n|premuto|im[aá]g|immagin|bild|picture|squares?\b|photos|tiles|afbeelding|obraz|charact"
+    r"|caract|zeichen|letters|人机|验证|ロボット|robô|\bбот|людин|ρομπότ"
+    r"|άνθρωπ|ihmi[ns]|insan|로봇|사람|机器人|人間|روبوت|machine|maschine|máquina"
+    r"|scrap|crawl|(?:a|real|una?|uma|vraie) pe[rs]so|proof.of.work|\bicons?\b|\bic[oô]n[eo]s|s[yií]mbol"
+    r"|shapes|rotat|upright|arrows|dreh|pivot|\bgir[ae]\b|ruota|arrast|segure|ingedrukt|schuif|sleep het"
+    r"|przesu|przytrzym|ползун|картин|изображ|\bfotos?\b|zdję|riquadr|cuadros"
+    r"|les cases|kachel|rutor|billede|滑块|点击|图片|画像|パズル|이미지|(?:select|click|tap"
+    r"|pick|choose|mark) (?:on )?(?:all|each|every)\w* \w|in (?:the|this) \w* ?order|reihenfolge|l'ordre"
+    r"|nell'ordine"
 )
 _RULE_WORDS = re.compile(
     r"captcha|not a robot|you are (a )?human|unusual traffic|checking your browser", re.I
@@ -124,6 +136,9 @@ def _field_spots(layout: Layout, inputs: list[Control]) -> Iterator[Spot]:
     for part, controls in (("tick box", ticks), ("slider", sliders)):
         for control in _ends(controls, _MOST_OF_A_KIND):
             yield _field_spot(layout, part, control)
+    for control in _ends([c for c in inputs if c.options], _MOST_OF_A_KIND):
+        if _has_cue(f"{control.name} {control.key}"):
+            yield _field_spot(layout, "choice", control)
     typed = [c for c in inputs if c.input_type in ("text", "number", "tel") and c.role != "combobox"]
     for control in _ends(typed, 2 * _MOST_OF_A_KIND):
         spot = _field_spot(layout, "text field", control)
@@ -184,7 +199,7 @@ def _passage_spots(layout: Layout, inputs: list[Control], known: list[Spot]) -> 
                 break
         controls = tuple(c for c in layout.controls(part) if c.input_type != "submit")
         state = {
-            "part": "passage",
+            "part": "choice" if any(control.role == "radio" for control in controls) else "passage",
             "name": text,
             "text": layout.text(part, _TEXT_CHARACTERS),
             "controls": sum(not control.href for control in controls),
@@ -210,6 +225,8 @@ def challenge_of(layout: Layout, spots: Sequence[Spot]) -> Challenge:
         for control in controls
         if control.role in TOGGLES or _is_typed_in(control)
     ]
+    if radios := [control.checked for control in controls if control.role == "radio"]:
+        answers.append(any(radios))
     is_answered = bool(answers) and all(answers)
     if is_wall and not is_answered:
         refs.update(control.ref for control in layout.controls(scope))

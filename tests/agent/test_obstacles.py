@@ -169,6 +169,27 @@ async def test_a_bot_check_is_a_wall_and_an_error_page_is_not(model, chromium, s
     assert (await clear(model, chromium, origin + "/down"))[0].challenge is None
 
 
+@pytest.mark.parametrize(
+    "question",
+    [
+        "<label>Anti-spam: pick the animal <select name=a><option><option>Dog<option>Cup</select></label>",
+        """<fieldset><legend>Prove you are human by selecting the key</legend>
+        <label><input type=radio name=a>Key</label><label><input type=radio name=a>Cup</label></fieldset>""",
+        "<label>Four plus one makes <input name=a></label>",
+    ],
+    ids=["list", "radio buttons", "sum in words"],
+)
+async def test_a_question_for_people_is_off_limits_and_its_form_is_not(model, chromium, site, question):
+    page = (
+        f"<form><p><label>Name <input name=n></label></p><div>{question}</div><p><button>Send</button></form>"
+    )
+    found = (await clear(model, chromium, site({"/": page})))[0].challenge
+    assert found.refs == {
+        control.ref for control in (await chromium.observe()).controls if control.key == "a"
+    }
+    assert not found.is_answered
+
+
 @pytest.mark.parametrize("name", ["article/0", "badge/0", "field/0", "field/1"])
 async def test_an_article_a_badge_or_a_code_stops_nothing(model, chromium, name):
     with serve(partial(captcha_sites.respond, captcha_sites.own_pages())) as origin:

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s1a.decisions.items import item_of
-from s1a.decisions.local.encoder import Encoder
+from s1a.decisions.local.encoder import WIDTH, Encoder
+from s1a.decisions.local.senses import Senses, sense_marks
 from s1a.decisions.local.trees import Trees
 from s1a.decisions.local.wording import Linear, Wording, grams, marks, stem_pairs, tokens
 from s1a.decisions.questions import Question
@@ -20,6 +21,7 @@ _FIELDS = {"textbox", "searchbox", "combobox", "spinbutton", "listbox"}
 class PopupReader:
     def __init__(self, weights: Mapping[str, NDArray[Any]], encoder: Encoder) -> None:
         self._encoder = encoder
+        self._senses = Senses(weights)
         self._linear = {
             name: Linear(weights, name)
             for name in ("effect", "saves", "closes", "content", "topic")
@@ -34,7 +36,7 @@ class PopupReader:
         return [share / sum(row) for share in row]
 
     def _button(self, item: Mapping[str, Any]) -> dict[str, float]:
-        wording = button_wording(item, self._encoder)
+        wording = button_wording(item, self._senses, self._encoder)
         effects = self._linear["effect"].probabilities(wording)
         saves, closes = (self._linear[name].probabilities(wording)["yes"] for name in ("saves", "closes"))
         # The public labels have no class for saving, and do not tell OK from close.
@@ -58,7 +60,7 @@ class PopupReader:
         return shares
 
 
-def button_wording(item: Mapping[str, Any], encoder: Encoder) -> Wording:
+def button_wording(item: Mapping[str, Any], senses: Senses, encoder: Encoder) -> Wording:
     text, icon = item["name"][:200], item.get("icon", "")
     said = text if tokens(text) else icon
     size = f"words {min(len(tokens(said)), 12)}"
@@ -73,7 +75,12 @@ def button_wording(item: Mapping[str, Any], encoder: Encoder) -> Wording:
         ],
         0.25,
     )
-    return Wording(grams(said), stem_pairs(said), toggle, shape, dense=0.5 * encoder.embed([said.lower()])[0])
+    words = senses.read(said)
+    # The encoder is the slow part, and adds nothing where every word is known.
+    meaning = np.zeros(WIDTH, np.float32) if words and all(words) else encoder.embed([said.lower()])[0]
+    return Wording(
+        grams(said), stem_pairs(said), toggle, shape, sense_marks(words, 0.25), dense=0.5 * meaning
+    )
 
 
 def _controls(item: Mapping[str, Any]) -> list[tuple[str, str]]:
