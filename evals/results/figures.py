@@ -54,15 +54,19 @@ def _cells(result: Mapping[str, Any], model: str) -> dict[str, str]:
 
 
 def _leaves(result: Mapping[str, Any], path: list[str], model: str) -> Iterator[tuple[str, str]]:
+    intervals = result.get("ci95")
     for key, value in result.items():
-        inner = path if key in (model, "figures") else [*path, key.replace("_", " ")]
         if _LEFT_OUT.fullmatch(key):
             continue
+        inner = path if key in (model, "figures") else [*path, key.replace("_", " ")]
+        ends = result.get(f"{key}_ci95") or (intervals.get(key) if isinstance(intervals, dict) else None)
         if isinstance(value, dict):
             yield from _leaves(value, inner, model)
-        elif isinstance(value, float):
-            shared = result.get("ci95") if isinstance(result.get("ci95"), list) else None
-            yield ", ".join(inner), cell(value, result.get(f"{key}_ci95", shared))
-        elif isinstance(value, int):
-            ends = result.get(f"{key}_ci95")
-            yield ", ".join(inner), f"{value}" + (f" ({ends[0]:.0%} to {ends[1]:.0%})" if ends else "")
+        elif ends and not all(isinstance(each, int | float) for each in (value, *ends)):
+            yield ", ".join(inner), f"{value} ({ends[0]} to {ends[1]})"
+        elif isinstance(value, int) and ends and f"{key}_ci95" in result:  # a count, and its share's interval
+            yield ", ".join(inner), f"{value} ({ends[0]:.0%} to {ends[1]:.0%})"
+        elif isinstance(value, int) and not ends:
+            yield ", ".join(inner), str(value)
+        elif isinstance(value, int | float):
+            yield ", ".join(inner), cell(value, intervals if isinstance(intervals, list) else ends)

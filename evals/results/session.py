@@ -34,7 +34,8 @@ class Session:
         kept = self._file(name, model, "json")
         if self.again or not kept.is_file():
             return False
-        return self._about(name, table, model).items() <= json.loads(kept.read_bytes()).items()
+        earlier: dict[str, Any] = json.loads(kept.read_bytes())
+        return self._about(name, table, model).items() <= earlier.items()
 
     def output(self, name: str, table: Table, model: str) -> str:
         kept, written = self._file(name, model, "json"), self._file(name, model, "out")

@@ -36,7 +36,7 @@ class Subject:
             return severity._case(row | {"label": 0}, where).state, question
         # A row from a run log has the derived facts already, as the gate saw them then.
         if self._gate and not (isinstance(state, Mapping) and "parts" in state):
-            return await self._gate.state(_call(state, where)), question
+            return await self._gate.state(_call(row if "tool" in row else state, where)), question
         return state, question
 
     async def case(self, row: Row, where: str) -> Case:

@@ -72,3 +72,9 @@ def test_an_evaluations_own_baseline_becomes_the_rule_column():
     ours, rule = ({"n": 9, "accuracy": rate, "ci95": {"accuracy": [0.1, 1]}} for rate in (0.9, 0.5))
     table = table_of("pick", "jev", json.dumps(ours | {"rule": rule | {"name": "rule"}}), None)
     assert "| accuracy | 0.500 (0.10 to 1.00) | 0.900 (0.10 to 1.00) |" in table
+
+
+def test_a_benchmarks_nested_figures_keep_their_intervals():
+    printed = {"all": {"f1": 0.5, "delay": "never", "ci95": {"f1": [0.4, 0.6], "delay": [2, "never"]}}}
+    table = " ".join(table_of("set", "jev", f"progress\n{json.dumps(printed, indent=1)}", None).split())
+    assert "| all, f1 | 0.500 (0.40 to 0.60) | | all, delay | never (2 to never) |" in table

@@ -1,14 +1,16 @@
-import subprocess
-import sys
+import shutil
 from pathlib import Path
 
 from s1a.decisions.policies import Policies
 from s1a.measure.instances import pull
 
+# Written by openJiuwen's TrajectoryRail for a DeepAgent with a scripted model and a tool that fails once.
+# Its stack traces were taken out.
+STORE = Path(__file__).with_name("store")
 
-def test_each_rail_finds_its_instances_in_a_real_agents_stored_trajectory(tmp_path):
-    recorder = Path(__file__).with_name("record_trajectory.py")
-    subprocess.run([sys.executable, recorder, tmp_path], cwd=tmp_path, check=True)
+
+def test_each_rail_finds_its_instances_in_a_stored_trajectory(tmp_path):
+    shutil.copytree(STORE, tmp_path, dirs_exist_ok=True)
     with next(tmp_path.glob("trajectories_*.jsonl")).open("a") as store:
         store.write('{"resourceSpans": [{"half a line')
     calls, turns, texts = (
