@@ -62,7 +62,7 @@ def respond(request: Request) -> Response:
         case ["chain", number]:
             return _chain(int(number), request)
         case ["docs", *parts] if ".." not in parts:
-            return _document("/".join(parts), with_counter=request.query == "counter")
+            return _document("/".join(parts), with_counter=request.query == "counter=on")
     return Response("Not found", status=404)
 
 

@@ -70,7 +70,7 @@ def form(plan: Plan) -> Result:
 def docs(plan: Plan) -> Result:
     library, result = site.library(), Result([], [])
     for page, rounds, slow_rounds in (("index", 10, 3), ("stdtypes", 5, 2)):
-        path = f"/docs/library/{page}.html?counter"
+        path = f"/docs/library/{page}.html?counter=on"
         lanes = clicks(plan, path, plan.count(rounds, 1), plan.count(slow_rounds, 1))
         size = (library / f"{page}.html").stat().st_size // 1000
         result.tables.append(_steps_table(f"Runtime step on {page}.html ({size} kB)", lanes))
