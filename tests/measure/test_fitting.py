@@ -82,3 +82,16 @@ def test_groups_and_duplicates_stay_on_one_side():
     homes = {(cases[at].group, number) for number, part in enumerate(parts) for at in part}
     assert len(homes) == 20
     assert dict(homes)["g0"] == dict(homes)["g19"]
+
+
+def test_a_question_may_say_which_part_of_the_state_it_is_about():
+    draw = random.Random(0)
+
+    def doors():
+        return {name: {"side": draw.choice(MOVE.outcomes), "width": draw.random()} for name in "abc"}
+
+    states = [{"doors": doors(), "door": draw.choice("abc")} for _ in range(90)]
+    fit = fit_head([case(each, each["doors"][each["door"]]["side"]) for each in states], designs=[Design(1)])
+    question = Choice({"question": "Which move?", "door": "b"}, MOVE.criteria)
+    unseen = [doors() for _ in range(30)]
+    assert accuracy(fit, [case({"doors": each}, each["b"]["side"], question) for each in unseen]) == 1

@@ -26,6 +26,8 @@ _LAST_ITEMS, _ITEMS_READ, _CELLS = 2, 50, 64
 
 def alone(state: Any, instructions: object) -> Any:
     """The state as it would be if a question about one of many items or passages were asked by itself."""
+    if isinstance(instructions, Mapping) and isinstance(state, Mapping):
+        return {**state, **{name: instructions[name] for name in instructions if name != "question"}}
     named = _NAMED.match(str(instructions))
     if not named or not isinstance(state, Mapping):
         return state
@@ -112,8 +114,13 @@ class Leaves:
 
 def state_leaves(state: Any, whole: str = WHOLE) -> Leaves:
     leaves = Leaves()
-    for name, value in sorted(fields_of(state, whole).items()):
+    fields = fields_of(state, whole)
+    tables = [table for name in sorted(fields) if isinstance(table := _typed(fields[name]), Mapping)]
+    for name, value in sorted(fields.items()):
         leaves.add(name, value)
+        # One field may point at an entry of another, as `field` does into `fields`.
+        for table in (table for table in tables if isinstance(value, str) and value in table):
+            leaves.add(f"{name} entry", table[value])
         leaves.names += [name] * (_typed(value) not in (None, [], {}))
     return leaves
 
