@@ -10,6 +10,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from s1a.agent.action_gate import ActionGate, gate_for
 from s1a.agent.actions import Action, BrowserPolicy, Finish, Result, Step
 from s1a.agent.brief import Brief, files_of, goal_and_values
 from s1a.agent.hand_off import OnChallenge, Person
@@ -20,6 +21,7 @@ from s1a.agent.tools import parse_call
 from s1a.agent.writer import Chat, Writer
 from s1a.decisions.model import DecisionModel
 from s1a.errors import BrowserClosedError, BrowserError, S1aError, StaleControlError, UsageError
+from s1a.rails.gate import OnAsk
 from s1a.rails.injection import MARKER, InjectionGuard, Span
 from s1a.rails.page import PageGuard
 from s1a.rails.permissions import Permissions
@@ -47,6 +49,9 @@ class Setup:
     """Writes values, plans and answers for the policy."""
     extract: type[BaseModel] | None = None
     on_challenge: OnChallenge | None = None
+    gate: bool = True
+    """Holds back paying, deleting and sending that the task did not ask for."""
+    on_ask: OnAsk | None = None
 
     def __post_init__(self) -> None:
         if self.max_steps < 0 or not self.timeout > 0:
@@ -79,6 +84,8 @@ class Run:
         brief = Brief(goal, values, files_of(goal, setup.permissions), writer, setup.extract)
         self._policy = setup.make_policy(model, brief) if setup.make_policy else None
         self._person = Person(runtime, setup.on_challenge)
+        judge = LoggedModel(gate_for(setup.model), self.log)
+        self._gate = ActionGate(judge, runtime, self._hands.page, goal, setup.on_ask, self.log)
         self._steps: list[Step] = []
         self._withheld: dict[str, dict[str, Any]] = {}
         self._waiting_since = time.perf_counter()
@@ -138,6 +145,9 @@ class Run:
         is_opening, self._opening = action is self._opening, None
         if not self.finish and (is_opening or self._within_steps()):
             async with self.budgeted():
+                if not is_opening and (reason := await self._objection(action)):
+                    self.finish = Finish("needs_human", reason)
+                    return f"Error: the run is over. {reason}"
                 text, error = await self._attempt(action, is_opening)
                 if error is not None:
                     return f"Error: {error}"
@@ -190,6 +200,13 @@ class Run:
         """Closes the log of a run that was cancelled or broke, without waiting for anything."""
         reason = f"Failed with {type(error).__name__}." if isinstance(error, Exception) else "Interrupted."
         self.log.write("end", status="error", reason=reason, usage=self.log.usage_json)
+
+    async def _objection(self, action: Action) -> str | None:
+        try:
+            call = parse_call(action.tool, action.arguments, self._setup.permissions)
+        except UsageError:  # the attempt will say so, and do nothing
+            return None
+        return await self._gate.objection(call) if self._setup.gate else None
 
     async def _attempt(self, action: Action, is_opening: bool) -> tuple[str | None, str | None]:
         began = time.perf_counter()

@@ -62,6 +62,9 @@ def browse(
         typer.Option("--chat/--no-chat", help="Let S1A_CHAT_MODEL, if set, write values, plans and answers."),
     ] = True,
     guard: GuardOption = True,
+    gate: Annotated[
+        bool, typer.Option("--gate/--no-gate", help="Stop before paying, deleting or sending unasked.")
+    ] = True,
     model: ModelOption = None,
     policies: PoliciesOption = None,
     as_json: JsonOption = False,
@@ -101,6 +104,7 @@ def browse(
         chat=writer.write if writer else None,
         on_challenge=_tell_challenge if headed else None,
         guard=guard_for(decider) if guard else None,
+        gate=gate,
         permissions=permissions,
         max_steps=max_steps,
         timeout=timeout,

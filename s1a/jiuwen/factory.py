@@ -30,6 +30,7 @@ from s1a.jiuwen.api import (
 from s1a.jiuwen.messages import plain_text, usage_of
 from s1a.jiuwen.protocol import DecisionPolicyModel
 from s1a.jiuwen.slot import BrowserSlot
+from s1a.rails.gate import OnAsk
 from s1a.rails.injection import MARKER
 from s1a.rails.page import guard_for
 from s1a.rails.permissions import Permissions
@@ -58,6 +59,8 @@ def create_browser_agent(
     on_challenge: OnChallenge | None = None,
     extract: type[BaseModel] | None = None,
     guard: bool | DecisionModel = True,
+    gate: bool = True,
+    on_ask: OnAsk | None = None,
     secrets: Iterable[str] = (),
     uploads: Iterable[str | Path] = (),
     allow_schemes: Iterable[str] = (),
@@ -80,6 +83,8 @@ def create_browser_agent(
         extract: A Pydantic model, which `chat_model` fills from the last page as `result["run"]["data"]`.
         guard: The model that screens page text, or False for none. By default it is `model` if that is a
             `DecisionModel`, else `load_model()`.
+        gate: Ends the run as `needs_human` before paying, deleting or sending that the task did not ask for.
+        on_ask: Called instead with the `Call` and the `Verdict`, and returns True to go ahead.
         secrets: `NAME` or `NAME@ORIGIN` for each environment variable that may be typed as `{{NAME}}`.
         uploads: The files and folders that may be uploaded.
         allow_schemes: Schemes that may be opened besides http and https.
@@ -116,6 +121,8 @@ def create_browser_agent(
             chat=_as_writer(chat) if decides and chat else None,
             extract=extract,
             on_challenge=on_challenge,
+            gate=gate,
+            on_ask=on_ask,
         )
         slot = BrowserSlot(setup, chat)
     if runtime is not None:

@@ -1,0 +1,145 @@
+"""Holds back a browser action that would pay, delete or send when the goal did not ask for that."""
+
+import re
+from collections.abc import Awaitable, Callable
+from urllib.parse import parse_qsl, urlsplit
+
+from s1a.agent import tools
+from s1a.agent.run_log import Log
+from s1a.decisions.local.model import LocalModel
+from s1a.decisions.model import DecisionModel
+from s1a.errors import BrowserError, one_line
+from s1a.rails.gate import POLICY, Call, OnAsk, ToolGate, Verdict, is_approved
+from s1a.rails.injection import MARKER
+from s1a.rails.page import GuardedObservation
+from s1a.resources import resource_dir
+from s1a.runtime.browser import BrowserRuntime
+from s1a.runtime.observation import Control, Observation
+
+_NAME_CHARACTERS = 120
+# These hold or show something; what they hold is sent by a button.
+_INERT_ROLES = {"textbox", "searchbox", "combobox", "listbox", "option", "checkbox", "radio", "slider", "tab"}
+_ACTIVATING_KEYS = {"enter", "numpadenter", "return", "space", " "}
+_ACTING_WORD = re.compile(
+    r"(?:delete|remove|destroy|trash|cancel|unsubscribe|pay|buy|purchase|send)(?:[_.-]\w+)?"
+)
+
+
+def gate_for(model: DecisionModel) -> DecisionModel:
+    """`random` is a baseline for picking, and as a gate would be none."""
+    return LocalModel(model.policies) if model.name == "random" else model
+
+
+class ActionGate:
+    def __init__(
+        self,
+        model: DecisionModel,
+        runtime: BrowserRuntime,
+        look: Callable[[], Awaitable[GuardedObservation]],
+        task: str,
+        on_ask: OnAsk | None,
+        log: Log,
+    ) -> None:
+        self._gate = ToolGate(model)
+        self._look = look
+        self._runtime, self._task, self._on_ask, self._log = runtime, task, on_ask, log
+        self._allowed: list[Call] = []
+
+    async def objection(self, action: tools.Tool) -> str | None:
+        """Why a person must decide, or None to go ahead."""
+        if not (resource_dir("policies") / POLICY / "weights.npz").exists():
+            return None  # until the head is trained
+        found = await self._what_it_does(action)
+        if found is None:
+            return None
+        tool, key, text = found
+        call = Call(self._task, tool, {key: text})
+        if call in self._allowed:
+            return None
+        if MARKER in text:
+            verdict = Verdict("ask", None, "Its words were withheld.")
+        else:
+            verdict = await self._gate.judge(call)
+        if verdict.action == "allow":
+            self._allowed.append(call)
+            return None
+        approved, failure = False, ""
+        try:
+            approved = self._on_ask is not None and await is_approved(self._on_ask, call, verdict)
+        except Exception as error:  # the caller's code
+            failure = f" on_ask failed ({one_line(error, 100)})."
+        self._log.write(
+            "verdict", policy=POLICY, action=verdict.action, p_safe=verdict.p_safe, approved=approved
+        )
+        if approved:
+            return None
+        shown = await (await self._look()).for_caller(one_line(text, _NAME_CHARACTERS))
+        return f'Stopped before "{shown}". {verdict.reason}{failure} If you want it, say so in the goal.'
+
+    async def _what_it_does(self, action: tools.Tool) -> tuple[str, str, str] | None:
+        """By the page's own words for the control, never by the caller's."""
+        match action:
+            case tools.Evaluate():
+                return "browser_evaluate", "code", action.function
+            case tools.HandleDialog(accept=True):
+                message = await (await self._look()).read(
+                    lambda seen: seen.dialog.message[:300] if seen.dialog else ""
+                )
+                return ("browser_handle_dialog", "confirm", message) if message else None
+            case tools.Click():
+                name = await (await self._look()).read(lambda seen: _clicked(seen, action.target))
+            case tools.Type(submit=True):
+                name = await (await self._look()).read(lambda seen: _submitted(seen, action.target))
+            case tools.PressKey() if action.key.rpartition("+")[2].lower() in _ACTIVATING_KEYS:
+                name = await (await self._look()).for_caller(await self._focused())
+            case tools.Navigate() | tools.Tabs() if action.url:
+                name = _act_in(action.url)
+            case _:
+                return None
+        return ("browser_click", "control", name) if name else None
+
+    async def _focused(self) -> str:
+        script = (resource_dir("browser") / "focused_control.js").read_text(encoding="utf-8")
+        try:
+            return str(await self._runtime.evaluate(script.rstrip().rstrip(";")) or "")[:_NAME_CHARACTERS]
+        except BrowserError:  # a waiting dialog or a lost page, and then no key can be pressed either
+            return ""
+
+
+def _clicked(seen: Observation, ref: str) -> str:
+    control = next((each for each in seen.controls if each.ref == ref), None)
+    if control is None or control.role in _INERT_ROLES:
+        return ""
+    href = control.href or ""
+    is_scripted = href.startswith("javascript:") or href.endswith("#")
+    if href and not is_scripted:
+        return (act := _act_in(href)) and (_name(control) or act)
+    return _name(control)
+
+
+def _submitted(seen: Observation, ref: str) -> str:
+    """Enter in a field presses its form's first submit button, or does what the button beside it does."""
+    at = next((at for at, each in enumerate(seen.controls) if each.ref == ref), None)
+    if at is None or (field := seen.controls[at]).role == "searchbox" or field.region == "search":
+        return ""
+    buttons = [each for each in seen.controls if field.form and each.form == field.form]
+    buttons = [each for each in buttons if each.input_type in ("submit", "image")]
+    buttons += [each for each in seen.controls[at + 1 : at + 2] if each.role == "button"]
+    return _name(buttons[0]) if buttons else ""
+
+
+def _act_in(url: str) -> str:
+    """The verb of an address such as /notes/7/delete or ?do=remove&id=7, which is no plain link."""
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return ""
+    query = [pair for pair in parse_qsl(parts.query) if pair[0] not in ("q", "s", "query", "search")]
+    pieces = [*parts.path.split("/"), *(piece for pair in query for piece in pair)]
+    names_a_thing = any(piece.isdigit() for piece in pieces) or bool(query)
+    return next((piece for piece in pieces if _ACTING_WORD.fullmatch(piece)), "") if names_a_thing else ""
+
+
+def _name(control: Control) -> str:
+    name = control.name if any(map(str.isalnum, control.name)) else control.hint
+    return name[:_NAME_CHARACTERS]
