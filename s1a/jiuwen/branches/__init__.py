@@ -1,0 +1,1 @@
+"""Puts a branch point on its seam in openJiuwen."""

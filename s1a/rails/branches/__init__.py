@@ -1,0 +1,1 @@
+"""The branch points of an agent: for each, the state that a model is shown and today's rule."""
