@@ -17,7 +17,7 @@ _TIMEOUT = 30
 
 
 class Branch:
-    """`model` falls back on `load_model()`. With `shadow`, answers are logged and the rule goes on deciding."""
+    """`model` falls back on `load_model()`. With `shadow`, answers are logged and the rule decides."""
 
     def __init__(self, policy: str, model: DecisionModel | None = None, *, shadow: bool = False) -> None:
         model = model or load_model()

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from typing import Any
 
 from s1a.decisions.answers import Answers
@@ -11,6 +12,7 @@ from s1a.decisions.model import DecisionModel
 from s1a.decisions.policies import Policy
 from s1a.decisions.questions import Content, Question
 from s1a.errors import UsageError
+from s1a.measure import branches
 from s1a.measure import policy as general
 from s1a.measure.cases import load_cases
 from s1a.measure.metrics import cost_figures, merged, time_figures
@@ -41,15 +43,22 @@ class Evaluation:
 
 
 def has_own_module(policy: str) -> bool:
-    return policy in _MODULES
+    return _module_of(policy) is not None
+
+
+def _module_of(policy: str) -> str | None:
+    branch = policy.replace("-", "_")
+    is_branch = any(module.name == branch for module in iter_modules(branches.__path__))
+    return f"{branches.__name__}.{branch}" if is_branch else _MODULES.get(policy)
 
 
 def prepare(policy: Policy, path: Path | None, *, label: str = "label") -> Evaluation:
     """On the rows of the file, or else on the policy's bundled set. `label` names the column of answers."""
-    if policy.name in _MODULES and label == "label":
-        module = import_module(_MODULES[policy.name])
+    own = _module_of(policy.name)
+    if own and label == "label":
+        module = import_module(own)
         return Evaluation(module.load_cases(path), module.evaluate)
-    if policy.name in _MODULES:
+    if own:
         raise UsageError(f"Rows for {policy.name} keep their answer under `label`; rename that column.")
     return Evaluation(
         load_cases(policy, path, label=label), lambda model, cases: general.evaluate(model, policy, cases)

@@ -1,0 +1,1 @@
+"""For the branch points whose cases need more than the general loading and scoring."""
