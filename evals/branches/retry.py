@@ -37,8 +37,8 @@ _BY_CODE = {
     BACKOFF: r"Throttl|TooManyRequests|RequestLimit|SlowDown|Throughput|Unavailable|NotReady|InProgress"
     r"|Busy|Insufficient\w*Capacity|NotComplete|Invalid\w*State",
     RETRY: r"Internal|Timeout|BadGateway|Server(Exception|Error)|ServiceFailure|Retryable",
-    GIVE_UP: r"Denied|Forbidden|Unauthori|NotAuthori|NoAuthori|Permission|Quota|LimitExceeded|Disabled|Expired"
-    r"|NotEnabled|UnsupportedOperation|NotPermitted|OptIn|Suspended|Authentication(Exception|Failed)",
+    GIVE_UP: r"Denied|Forbidden|Unauthori|NotAuthori|NoAuthori|Permission|Quota|LimitExceeded|Disabled"
+    r"|Expired|NotEnabled|UnsupportedOperation|NotPermitted|OptIn|Suspended|Authentication(Exception|Failed)",
     REPAIR_ARGS: r"NotFound|NoSuch|NotExist|Exists|Duplicate|Invalid|Validation|BadRequest|Malformed|Missing"
     r"|TooLarge|TooLong|TooManyTags|Mismatch|Illegal|Required",
 }
