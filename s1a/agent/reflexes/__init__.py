@@ -1,0 +1,1 @@
+"""Fast judgments around an agent that need no harness."""
