@@ -19,7 +19,8 @@ _NEAR_MISS = re.compile(r"<([^<>|]*)\|([^<>]*)>")
 
 @cache
 def sections(name: str) -> dict[str, list[str]]:
-    found, title = defaultdict(list), ""
+    found: dict[str, list[str]] = defaultdict(list)
+    title = ""
     for line in (TEXTS / f"{name}.txt").read_text(encoding="utf-8").splitlines():
         if re.fullmatch(r"\[\w+]", line):
             title = line[1:-1]
