@@ -1,8 +1,8 @@
 """Turns rows of a policy's state fields and `label` into questions with known answers."""
 
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +11,11 @@ from s1a.decisions.questions import Content, Noul, Question, Score
 from s1a.decisions.text import flatten
 from s1a.errors import UsageError, one_line
 from s1a.measure.rows import Row, read_label, read_rows
+from s1a.rails.branches.intent import INTENT, NONE, TICKET
 from s1a.resources import resource_dir
 
 _BOOKKEEPING = ("label", "options", "group", "id", "")
+_OUT_OF_SCOPE = ("oos", "out of scope", "out_of_scope")
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,24 @@ def load_cases(policy: Policy, path: Path | None, *, label: str = "label") -> li
                 f"Policy {policy.name} has no bundled set; give --data FILE, "
                 "with rows of its state fields and `label`."
             )
-    return [case_of(policy, row, where) for where, row in placed_rows(path, label).items()]
+    rows = placed_rows(path, label)
+    policy = with_labels_as_options(policy, list(rows.values()))
+    return [case_of(policy, row, where) for where, row in rows.items()]
+
+
+def takes_own_options(name: str) -> bool:
+    return name in (INTENT, TICKET)
+
+
+def with_labels_as_options(policy: Policy, rows: Sequence[Row]) -> Policy:
+    """Where the options are the user's own, and neither the policy nor the rows list them, the labels do."""
+    listed = policy.spec.criteria or {}
+    is_open = takes_own_options(policy.name) and policy.spec.type == "choice" and set(listed) <= {NONE}
+    if not is_open or not isinstance(listed, dict) or any(row.get("options") for row in rows):
+        return policy
+    names = {name.casefold(): name for row in reversed(rows) for name in label_names(row.get("label"))}
+    own = sorted(NONE if key in _OUT_OF_SCOPE else name for key, name in names.items())
+    return replace(policy, spec=policy.spec.model_copy(update={"criteria": dict.fromkeys(own, "") | listed}))
 
 
 def placed_rows(path: Path, label: str = "label") -> dict[str, Row]:
@@ -125,6 +144,8 @@ def right_outcomes(row: Row, question: Question, where: str) -> tuple[str, ...]:
     if not (names := label_names(label)):
         raise UsageError(f"{where} has no `label`; add one of: {known}.")
     spellings = {outcome.strip().casefold(): outcome for outcome in outcomes}
+    if NONE in outcomes:
+        spellings = dict.fromkeys(_OUT_OF_SCOPE, NONE) | spellings
     if isinstance(question, Score):
         for outcome, level in zip(outcomes, question.criteria, strict=True):
             words = flatten(level).casefold()

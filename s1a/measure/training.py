@@ -13,6 +13,7 @@ from s1a.decisions.policies import Policies, Policy
 from s1a.decisions.text import to_json
 from s1a.errors import S1aError, UsageError
 from s1a.measure.card import card
+from s1a.measure.cases import takes_own_options, with_labels_as_options
 from s1a.measure.evaluators import ENOUGH_CASES, prepare
 from s1a.measure.fitting import fit_head
 from s1a.measure.fitting.thresholds import pick_thresholds
@@ -47,7 +48,7 @@ def train_policy(
     files = [labelled_rows(path, label, note) if path else {} for path in (data, validation, test)]
     # What is in `out` already is the policy's latest form, unless `policies` has it.
     home = next((root for root in (policies, out) if root and (root / name / "policy.toml").is_file()), None)
-    library, is_bundled = Policies(home), name in Policies().names()
+    library, is_bundled = Policies(home), name in Policies().names() and question is None
     policy = _policy(library, name, question, levels, [row for rows in files for row in rows.values()])
     cases = asyncio.run(training_set(policy, files, seed, note, is_bundled=is_bundled))
     subject = Subject(policy)
@@ -107,11 +108,16 @@ def _policy(
 ) -> Policy:
     bundled = Policies()
     if question is not None:
-        if name in bundled.names():
+        if name in bundled.names() and not takes_own_options(name):
             raise UsageError(
                 f"Policy {name} is bundled and has its question; drop --question, or use another name."
             )
-        return Policy(name, new_spec(question, levels, rows), ())
+        spec = new_spec(question, levels, rows)
+        listed = bundled.get(name).spec.criteria if name in bundled.names() else None
+        if isinstance(listed, dict) and spec.type == "choice":
+            # The bundled options will be laid over these when the folder is read, so the head must know them.
+            spec = spec.model_copy(update={"criteria": listed})
+        return with_labels_as_options(Policy(name, spec, ()), rows)
     if levels:
         raise UsageError("--level describes a new policy; give its --question too.")
     if name not in library.names():
@@ -125,7 +131,7 @@ def _policy(
             f"Policy {name} cannot get a new head, because {', '.join(sharers)} read its weights; "
             "train under another name with --question."
         )
-    return library.get(name)
+    return with_labels_as_options(library.get(name), rows)
 
 
 def _doubts(figures: dict[str, Any], before: dict[str, Any] | None) -> list[str]:

@@ -142,10 +142,22 @@ def test_a_head_for_severity_answers_the_rails_question(train):
     ).is_worrying
 
 
+@pytest.mark.parametrize("question", [(), ("--question", "What is wanted?")])
+def test_intents_are_taken_from_the_labels(tmp_path, question):
+    lines = [f"{line.format(thing)},{team}" for team in TICKETS for line in TICKETS[team] for thing in THINGS]
+    rows = tmp_path / "queries.csv"
+    rows.write_text("\n".join(["text,intent", *lines, *(f"Who invented the {it}?,oos" for it in THINGS)]))
+    data = ("intent", "--data", rows, "--label", "intent")
+    assert result_of("eval", *data)["n"] == len(lines) + len(THINGS)
+    result_of("train", *data, "--out", tmp_path, *question)
+    answer = result_of("decide", "--policy", "intent", "--policies", tmp_path, "--state", "Who invented tea?")
+    assert (answer["choice"], set(answer["probabilities"])) == ("none of these", {*TICKETS, "none of these"})
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["ticket"], "give --question"),
+        (["helpdesk"], "give --question"),
         (["../up", "--question", "Which?"], "cannot be named"),
         (["ticket", "--question", "Which?", "--out", resource_dir("policies")], "part of s1a itself"),
         (["goal-kind"], "read its weights"),
