@@ -2,6 +2,7 @@ import socket
 
 import pytest
 
+from s1a.envs.hard_pages import serve_hard_pages
 from s1a.runtime.browser import BrowserRuntime
 
 
@@ -29,6 +30,18 @@ def show(browser, site):
         return await browser.navigate(site({"/": f"<!doctype html>{html}", **(pages or {})}))
 
     return open_page
+
+
+@pytest.fixture
+def hard():
+    with serve_hard_pages() as site:
+        yield site
+
+
+@pytest.fixture
+def visit(browser, hard):
+    """Opens a hard page by its name."""
+    return lambda name: browser.navigate(hard.url_of(name))
 
 
 @pytest.fixture

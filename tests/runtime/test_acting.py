@@ -12,9 +12,6 @@ COVER = "<div id=wall style=position:fixed;inset:0>Accept cookies</div>"
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ("b.replaceWith(b.cloneNode(true))", "no longer on the page"),
-        ("b.textContent = 'Delete account'", 'has become button "Delete account"'),
-        (f"b.insertAdjacentHTML('afterend', '{COVER}')", 'covered by <div id="wall"> "Accept cookies"'),
         ("b.disabled = true", "disabled"),
         ("b.hidden = true", "hidden"),
     ],
@@ -50,14 +47,6 @@ async def test_a_covered_frame_is_not_clicked(browser, show, ref):
         await browser.click(ref(seen, "Preview"))
 
 
-@pytest.mark.parametrize(
-    "hiding", ["display:none", "opacity:0;position:absolute", "position:fixed;left:-99px"]
-)
-async def test_a_hidden_checkbox_is_ticked_through_its_label(browser, show, ref, control, hiding):
-    seen = await show(f"<input id=c type=checkbox style='{hiding}'><label for=c>Agree</label>")
-    assert control(await browser.click(ref(seen, "Agree")), "Agree").checked
-
-
 async def test_links_that_wrap_or_lie_under_a_sticky_header_are_clicked(browser, show, ref):
     seen = await show(
         """<div style="position:fixed;top:0;height:90px;width:100%;background:grey"></div>
@@ -84,16 +73,6 @@ async def test_links_that_wrap_or_lie_under_a_sticky_header_are_clicked(browser,
 async def test_typing_replaces_the_value(browser, show, ref, control, field, text):
     seen = await browser.type_text(ref(await show(field), "F"), text)
     assert (control(seen, "F").value, seen.notices) == (text, ())
-
-
-async def test_typing_opens_suggestions_and_submits(browser, show, ref):
-    seen = await show(
-        "<form action=/found><input name=q aria-label=F "
-        "onkeyup=\"setTimeout(() => o.append('tea pot'), 150)\"></form><p id=o>",
-        {"/found": lambda request: request.query},
-    )
-    assert "tea pot" in (await browser.type_text(ref(seen, "F"), "tea")).text
-    assert (await browser.type_text(ref(seen, "F"), "cup", submit=True)).text == "q=cup"
 
 
 @pytest.mark.parametrize(
@@ -132,17 +111,6 @@ async def test_keys_go_to_the_focus(browser, show, ref):
     await show(BUTTON)
     await browser.press_key("Tab")
     assert (await browser.press_key("Enter")).title == "clicked"
-
-
-async def test_scrolling_moves_the_container_of_the_ref_or_the_page(browser, show, ref, control):
-    seen = await show(
-        "<div style='height:99px;overflow:auto'><a href=/>First</a><p style='height:900px'></p>"
-        "<a href=/>Last</a></div><p style='height:3000px'></p><a href=/>Foot</a>"
-    )
-    assert not control(seen, "Last").in_view
-    assert control(await browser.scroll("bottom", ref=ref(seen, "First")), "Last").in_view
-    assert control(await browser.scroll("bottom"), "Foot").in_view
-    assert "moved nothing" in (await browser.scroll("down")).notices[0]
 
 
 async def test_scrolling_finds_the_main_pane_of_an_app(browser, show, control):

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 
 import pytest
 
@@ -21,7 +22,7 @@ def outside(site):
     class Outside:
         def __init__(self):
             self.reached = set()
-            self.origin = site({f"/{route}": self.note for route in [*ROUTES, "page"]})
+            self.origin = site({f"/{route}": self.note for route in ROUTES})
 
         def note(self, request):
             self.reached.add(request.path[1:])
@@ -82,19 +83,10 @@ async def test_every_route_works_to_an_allowed_origin_and_none_to_another(site, 
     assert outside.reached >= ROUTES - {"speculation"}  # which the browser is free to skip
 
 
-async def test_no_way_of_leaving_gets_out(site, outside, ref, tmp_path):
-    away = f"{outside.origin}/page"
-    origin = site(
-        {
-            "/": f"""<a href={away}>Link</a> <a href=/out>Redirect</a> <a href={away} target=_blank>Tab</a>
-            <form method=post action={away}><button>Post</button></form><a href=/out download>Save</a>
-            <iframe src="data:text/html,inline"></iframe><a href="mailto:a@b.invalid">Mail</a>
-            <script>onpagehide = () => navigator.sendBeacon('{away}')</script>""",
-            "/out": Response(status=302, headers={"Location": away}),
-        }
-    )
+async def test_no_way_of_leaving_gets_out(hard, ref, tmp_path):
+    origin, away = hard.origin, f"{hard.other_port}/order"
     async with BrowserRuntime(allow_origins=[origin]) as browser:
-        seen = await browser.navigate(origin)
+        seen = await browser.navigate(hard.url_of("ways-out"))
         assert "inline" in seen.text
         for name in ("Link", "Redirect", "Tab", "Post", "Save"):
             after = await browser.click(ref(seen, name))
@@ -102,7 +94,7 @@ async def test_no_way_of_leaving_gets_out(site, outside, ref, tmp_path):
             assert any("allow_origins" in notice for notice in after.notices), name
         for address in (
             away,
-            f"{origin}/out",
+            f"{origin}/away",
             tmp_path.as_uri(),
             "data:text/html,x",
             f"view-source:{origin}",
@@ -112,7 +104,16 @@ async def test_no_way_of_leaving_gets_out(site, outside, ref, tmp_path):
         with pytest.raises(NavigationError, match="the mailto: scheme"):
             await browser.click(ref(seen, "Mail"))
         assert len(await browser.tabs()) == 1
-    assert outside.reached == set()
+    assert hard.orders == 0
+
+
+async def test_closing_with_requests_in_flight_reports_nothing(site, capfd, caplog):
+    flood = "setInterval(() => { for (let n = 9; n--; ) new Image().src = Math.random() }, 20)"
+    origin = site({"/": f"<script>{flood}</script>"})
+    async with BrowserRuntime(allow_origins=[origin]) as browser:
+        await browser.navigate(origin)
+    gc.collect()
+    assert (capfd.readouterr().err, caplog.text) == ("", "")
 
 
 @pytest.mark.parametrize(

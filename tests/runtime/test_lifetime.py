@@ -13,6 +13,7 @@ from s1a.errors import BrowserClosedError, NavigationError, SetupError, UsageErr
 from s1a.loopback import Response
 from s1a.runtime.browser import BrowserRuntime
 from s1a.runtime.chromium import find_chromium
+from tests.support.processes import survivors
 
 PAGES = {
     "/": lambda request: f"cookie: {request.headers.get('cookie')}",
@@ -34,20 +35,6 @@ asyncio.run(main())
 
 def descendants():
     return set(psutil.Process().children(recursive=True))
-
-
-async def survivors(processes):
-    def is_alive(process):
-        try:
-            return process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    for _ in range(200):
-        if not (processes := list(filter(is_alive, processes))):
-            break
-        await asyncio.sleep(0.05)
-    return processes
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,5 @@
 import pytest
 
-from s1a.loopback import Response
 from s1a.runtime.browser import BrowserRuntime
 
 # More than a small page has, so that the index is updated and not read afresh.
@@ -116,44 +115,6 @@ async def test_controls_get_their_accessible_names_or_a_fallback(show):
     assert (seen.controls[4].required, seen.controls[5].disabled, seen.controls[9].checked) == (True,) * 3
 
 
-async def test_a_password_is_not_read_even_when_the_page_shows_it(browser, show, ref):
-    seen = await show(
-        "<input id=p type=password aria-label=Key><button onclick=\"p.type='text'\">Show</button>"
-    )
-    typed = await browser.type_text(ref(seen, "Key"), "hunter2")
-    shown = await browser.click(ref(seen, "Show"))
-    assert "hunter2" not in repr((typed, shown))
-    assert await browser.evaluate("p.value") == "hunter2"
-
-
-async def test_broken_unicode_is_repaired(show):
-    seen = await show(r"<p id=p></p><script>document.title = p.textContent = 'a\ud83d'</script>")
-    assert seen.text == seen.title == "a\ufffd"
-
-
-@pytest.mark.parametrize("mode", ["open", "closed"])
-async def test_shadow_roots_and_slots_are_read_and_clicked(browser, show, ref, mode):
-    seen = await show(
-        f"""<div id=host>Buy</div>{FILLER}<script>const root = host.attachShadow({{mode: "{mode}"}});
-        root.innerHTML = "<button><slot></slot></button><p>waiting</p>";
-        root.firstChild.onclick = () => root.lastChild.textContent = "bought"</script>"""
-    )
-    assert (await browser.click(ref(seen, "Buy"))).text.startswith("Buy\nbought")
-
-
-@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
-async def test_frames_are_read_in_place_and_take_input(browser, show, site, ref, control, host):
-    inner = "<input aria-label=Card><p style='height:900px'></p>"
-    inner += "<button onclick=\"this.after('paid')\">Pay</button>"
-    other = site({"/": inner}).replace("127.0.0.1", host)
-    seen = await show(f"<a href=/>Top</a><p style='height:2000px'></p><iframe src={other}></iframe><p>Last")
-    assert seen.text == "Top\nPay\nLast"
-    assert await browser.origin_of(ref(seen, "Card")) == other
-    assert await browser.origin_of(ref(seen, "Top")) == seen.url.rstrip("/")
-    assert "paid" in (await browser.click(ref(seen, "Pay"))).text
-    assert control(await browser.type_text(ref(seen, "Card"), "4242"), "Card").value == "4242"
-
-
 @pytest.mark.parametrize("allowed", ["", "allow-scripts"])
 async def test_a_sandboxed_frame_is_read_and_has_no_origin(browser, show, ref, allowed):
     seen = await show(
@@ -237,16 +198,6 @@ async def test_an_updated_index_equals_one_made_afresh(browser, show):
         assert [one.name for one in updated.controls] == [one.name for one in afresh.controls]
 
 
-async def test_a_huge_page_is_listed_whole_and_knows_what_is_in_view(browser, show, ref):
-    seen = await show("".join(f"<div><a href=#{at}>link {at}</a></div>" for at in range(5000)))
-    assert len(seen.controls) == 5000
-    later = await browser.click(ref(seen, "link 3000"))
-    in_view = [one.name for one in later.controls if one.in_view]
-    assert later.url.endswith("#3000")
-    assert "link 3000" in in_view
-    assert len(in_view) < 60
-
-
 async def test_a_page_beyond_the_limits_is_trimmed_with_a_notice(show):
     seen = await show(
         "<p>start</p><div id=d></div><script>for (let at = d, n = 0; n < 700; n++) "
@@ -254,24 +205,6 @@ async def test_a_page_beyond_the_limits_is_trimmed_with_a_notice(show):
     )
     assert seen.text == "start"
     assert any("too large" in notice for notice in seen.notices)
-
-
-async def test_a_hostile_page_is_read_all_the_same(browser, show, ref):
-    seen = await show(
-        """<form><input name=parentNode aria-label=A><input name=firstChild aria-label=B>
-        <input name=getAttribute aria-label=C><input name=children aria-label=D></form>
-        <button onclick="setTimeout(() => this.after('done'), 50)">Go</button><script>
-        JSON.stringify = Array.prototype.push = Array.prototype.map = Reflect.apply = () => "junk";
-        Element.prototype.getBoundingClientRect = null</script>"""
-    )
-    assert "done" in (await browser.click(ref(seen, "Go"))).text
-
-
-@pytest.mark.parametrize("policy", ["default-src 'none'; require-trusted-types-for 'script'", "sandbox"])
-async def test_a_strict_content_security_policy_is_no_obstacle(browser, site, ref, policy):
-    strict = Response("<a href=/next>Next</a>", headers={"Content-Security-Policy": policy})
-    seen = await browser.navigate(site({"/": strict, "/next": "arrived"}))
-    assert (await browser.click(ref(seen, "Next"))).text == "arrived"
 
 
 async def test_layers_groups_and_what_markup_says_of_a_control(chromium, site):

@@ -1,7 +1,6 @@
 import asyncio
 import threading
 import time
-from pathlib import Path
 
 import pytest
 
@@ -33,7 +32,6 @@ def never():
     [
         f"fetch('/slow').then(r => r.text()).then(() => {SHOW})",
         f"fetch('/slow').then(() => fetch('/slow?2')).then(() => setTimeout(() => {SHOW}, 100))",
-        f"setTimeout(() => {SHOW}, 1000)",
         f"setTimeout(() => fetch('/slow').then(() => {SHOW}), 100)",
         f"requestAnimationFrame(() => {SHOW})",
         "location = '/slow'",
@@ -49,21 +47,6 @@ async def test_a_step_waits_for_what_the_action_began(browser, show, ref, handle
         {"/slow": slowly("ready"), "/hop": "<script>location = '/slow'</script>"},
     )
     assert "ready" in (await browser.click(ref(seen, "Go"))).text
-
-
-async def test_tickers_and_long_polls_do_not_hold_up_a_step(browser, show, ref, never):
-    seen = await show(
-        """<button onclick="poll(); setTimeout(() => out.append('late'), 1200)">Go</button><p id=out></p>
-        <p id=n>0</p><script>let stop;
-        function poll() { stop?.abort(); stop = new AbortController(); fetch('/poll', stop).catch(() => {}) }
-        poll(); setInterval(() => n.textContent++, 50); (function tick() { setTimeout(tick, 50) })();
-        (async () => { for (;;) await new Promise((done) => setTimeout(done, 50)) })()</script>""",
-        {"/poll": never},
-    )
-    assert seen.notices == ("A request was still unanswered when the page was read.",)
-    after = await browser.click(ref(seen, "Go"))
-    assert after.notices == ()
-    assert "late" not in after.text
 
 
 async def test_a_page_that_polls_without_pause_still_settles(browser, show):
@@ -87,68 +70,6 @@ async def test_scrolling_waits_for_what_loads_on_coming_into_view(browser, show)
     assert (await browser.scroll("bottom")).text == "end ready"
 
 
-async def test_a_hung_frame_does_not_take_the_page_with_it(browser, show, site):
-    inner = site({"/": "inner<script>onmessage = () => { for (;;); }</script>"})
-    await show(f"outer<iframe src={inner.replace('127.0.0.1', 'localhost')}></iframe>")
-    await browser.evaluate("new Promise((done) => { frames[0].postMessage(1, '*'); setTimeout(done, 200) })")
-    seen = await browser.observe()
-    assert (seen.text, "does not respond" in seen.notices[0]) == ("outer", True)
-    assert (await browser.observe()).text == "outer\ninner"
-
-
-async def test_an_alert_is_acknowledged_and_reported_once(browser, show, ref):
-    seen = await show("<script>alert('Hello')</script><button onclick=\"alert('Saved')\">Go</button>")
-    assert seen.notices == ('The page showed an alert: "Hello"',)
-    assert (await browser.click(ref(seen, "Go"))).notices == ('The page showed an alert: "Saved"',)
-    assert (await browser.observe()).notices == ()
-
-
-async def test_a_confirm_or_prompt_waits_for_the_caller(browser, show, ref):
-    seen = await show(
-        "<button onclick=\"document.title = confirm('Delete?') + ' ' + prompt('Why?')\">Go</button>"
-    )
-    asked = await browser.click(ref(seen, "Go"))
-    assert (asked.dialog.kind, asked.dialog.message, asked.text) == ("confirm", "Delete?", "Go")
-    with pytest.raises(BrowserError, match="handle_dialog"):
-        await browser.click(ref(seen, "Go"))
-    assert (await browser.handle_dialog(False)).dialog.kind == "prompt"
-    done = await browser.handle_dialog(True, "old")
-    assert (done.dialog, done.title, done.text) == (None, "false old", "Go")
-
-
-async def test_a_dialog_during_load_waits_for_the_caller(browser, show):
-    seen = await show("<body><script>document.write(confirm('Enter?'))</script>")
-    assert seen.dialog.message == "Enter?"
-    assert (await browser.handle_dialog(True)).text == "true"
-
-
-@pytest.mark.parametrize("way", ["click", "navigate"])
-async def test_leaving_a_guarded_page_is_the_caller_s_choice(browser, show, ref, way):
-    seen = await show(
-        "<button onclick='onbeforeunload = (e) => e.preventDefault()'>Edit</button><a href=/next>Leave</a>",
-        {"/next": slowly("left")},
-    )
-    await browser.click(ref(seen, "Edit"))
-    for accept, url in [(False, seen.url), (True, f"{seen.url}next")]:
-        leaving = browser.click(ref(seen, "Leave")) if way == "click" else browser.navigate(f"{seen.url}next")
-        assert (await leaving).dialog.kind == "beforeunload"
-        assert (await browser.handle_dialog(accept)).url == url
-
-
-@pytest.mark.parametrize(
-    "opener", ["<a href=/new target=_blank>Go</a>", "<button onclick=\"window.open('/new')\">Go"]
-)
-async def test_a_tab_that_the_action_opened_is_followed(browser, show, ref, opener):
-    seen = await show(f"<title>Old</title>{opener}", {"/new": slowly("<title>New</title>fresh")})
-    followed = await browser.click(ref(seen, "Go"))
-    assert followed.text == "fresh"
-    assert "new tab" in followed.notices[0]
-    assert [(tab.title, tab.active) for tab in await browser.tabs()] == [("Old", False), ("New", True)]
-    assert (await browser.activate_page(0)).controls == seen.controls
-    await browser.activate_page(1)
-    assert (await browser.close_tab()).title == "Old"
-
-
 async def test_a_new_tab_may_ask_at_once_and_close_itself(browser, show, ref):
     seen = await show(
         "<button onclick=\"window.open('/new')\">Go</button>",
@@ -156,17 +77,6 @@ async def test_a_new_tab_may_ask_at_once_and_close_itself(browser, show, ref):
     )
     assert (await browser.click(ref(seen, "Go"))).dialog.message == "Sure?"
     assert (await browser.handle_dialog(True)).text == "Go"
-
-
-@pytest.mark.parametrize("attribute", ["", "download", "target=_blank"])
-async def test_a_download_is_saved_outside_the_working_directory(browser, show, ref, attribute):
-    file = Response("a,b", headers={"Content-Disposition": 'attachment; filename="../data.csv"'})
-    seen = await show(f"<a href=/file {attribute}>Get</a>", {"/file": file})
-    after = await browser.click(ref(seen, "Get"))
-    saved = Path(after.notices[-1].partition(" to ")[2])
-    assert after.url == seen.url
-    assert saved.read_text() == "a,b"
-    assert Path.cwd() not in saved.parents
 
 
 async def test_back_returns_through_documents_and_fragments(browser, show, ref):
@@ -197,13 +107,6 @@ async def test_an_unreachable_address_is_one_line_with_a_remedy(browser, show, r
 async def test_an_error_status_is_observed(browser, site, body):
     seen = await browser.navigate(site({"/": Response(body, status=503)}))
     assert (seen.status, seen.text) == (503, body)
-
-
-async def test_a_hung_page_is_freed_and_the_click_is_not_repeated(browser, show, ref):
-    seen = await show("<button onclick='n.textContent++; for (;;);'>Go</button><p id=n>0</p>")
-    with pytest.raises(BrowserError, match="stopped responding"):
-        await browser.click(ref(seen, "Go"))
-    assert (await browser.observe()).text == "Go\n1"
 
 
 async def test_a_page_that_keeps_hanging_can_be_left(browser, show):
