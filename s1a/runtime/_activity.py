@@ -96,7 +96,7 @@ class Activity:
     @property
     def has_xhr(self) -> bool:
         """A synchronous one blocks the page."""
-        return any(self._in_flight[key].kind == "XHR" for key in self._awaited)
+        return any(request.kind == "XHR" for request in self._in_flight.values())
 
     def end_navigation(self) -> None:
         self.navigating_to, self.awaits_server = None, False

@@ -51,6 +51,10 @@ class TabDriver:
         """Its window is ours, and on no screen."""
         self._attaching: asyncio.Future[None] | None = None
 
+    @property
+    def is_attached(self) -> bool:
+        return bool(self._attaching and self._attaching.done())
+
     async def send(self, method: str, parameters: dict[str, Any] | None = None) -> dict[str, Any]:
         reply: dict[str, Any] = await self.frames.session.send(method, parameters)
         return reply
@@ -268,7 +272,7 @@ class TabDriver:
             lambda: not silent(), min(seconds, _PING_AFTER_SECONDS)
         ):
             seconds -= _PING_AFTER_SECONDS
-            if grace > 0 and self._attaching and self._attaching.done() and not activity.has_xhr:
+            if grace > 0 and self.is_attached and not activity.has_xhr:
                 grace -= await self._await_interrupt(grace)
         return silent()
 

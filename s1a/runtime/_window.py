@@ -14,7 +14,7 @@ from s1a.errors import UsageError, one_line
 from s1a.runtime import _downloads
 from s1a.runtime._background import in_background
 from s1a.runtime._connection import Connection
-from s1a.runtime._failures import DialogOpenedError, TabClosedError, unreachable
+from s1a.runtime._failures import DialogOpenedError, PageHungError, TabClosedError, unreachable
 from s1a.runtime._firewall import Firewall
 from s1a.runtime._notices import Notices
 from s1a.runtime._reader import Numbering
@@ -190,6 +190,12 @@ class Window:
                     await self.activate(asking.page)
                     self.notices.add("Another tab opened a dialog, so that tab is now active.")
                 return self.active.behind_dialog()
+            except PageHungError:
+                # A script can be stopped only through a session that was there before it began.
+                if not self.active.is_attached and self.active.page in self._opened:
+                    await self.close_tab(self.active.page)
+                    self.notices.add("That tab hung while it loaded, so it was closed.")
+                raise
             except TabClosedError:
                 if not await self._follow_popup():
                     await self._fall_back()

@@ -201,6 +201,12 @@ async def test_a_page_that_hangs_while_loading_is_freed(browser, visit):
     assert (await browser.probe_for_policy()).text == "before\nafter"
 
 
+async def test_a_new_tab_that_hangs_while_loading_is_freed_or_closed(browser, visit, ref):
+    with pytest.raises(UnknownOutcomeError, match="stopped responding"):
+        await browser.click(ref(await visit("loop-in-new-tab"), "Go"))
+    assert (await browser.probe_for_policy()).text in ("before\nafter", "Go")
+
+
 async def test_a_page_that_hangs_as_it_is_left_is_left(browser, visit, ref):
     after = await browser.click(ref(await visit("loop-on-leaving"), "Go"))
     assert after.text == "done"
