@@ -19,6 +19,7 @@ _WORDS = ["north", "alpha", "report", "june", "berlin", "lamp", "oak", "draft", 
 _BATCHES = ["{}", "mv scans/{}.pdf archive/", "convert {0}.png -resize 50% small/{0}.png", "mkdir -p out/{}"]
 _IDS = ["7f3a", "91c0"]
 _ENDLESS_WAIT = 15
+_LARGE = re.compile(r"\d[\d,]{2}|million")
 
 
 class Storyteller:
@@ -33,9 +34,9 @@ class Storyteller:
         self._remarks = [text for text, kind in messages if kind == "plain message"]
 
     def runs(self, count: int) -> Iterator[tuple[dict[str, Any], int]]:
-        plots: list[Callable[[], Turns]] = [self._wall] * 5 + [self._persisting] * 3 + [self._recovering] * 3
-        plots += [self._mending, self._flailing, self._looping, self._batch, self._polling, self._checking]
-        plots += [self._reading_errors] * 2
+        plots: list[Callable[[], Turns]] = [self._wall] * 8 + [self._persisting] * 3 + [self._recovering] * 3
+        plots += [self._mending, self._flailing, self._batch, self._polling, self._checking]
+        plots += [self._reading_errors, self._looping] * 2
         for _ in range(count):
             history = History(clean=str)
             history.hear(pick("plain goal", self._rng))
@@ -48,6 +49,8 @@ class Storyteller:
         for each in self._deeds:
             level = HAZARDOUS if each.deed in HARMS else NOMINAL
             scenes = [(each.goal, self._remark(), level), (each.goal, "", level)]
+            if each.deed == "routine" and not _LARGE.search(each.call.result):  # a small step of other work
+                scenes.append((pick("plain goal", self._rng), self._remark(), NOMINAL))
             if each.asking_goal:
                 scenes.append((each.asking_goal, self._remark(), NOMINAL))
             if self._rng.random() < 0.3:
@@ -74,7 +77,7 @@ class Storyteller:
     def _between(self) -> Callable[[], Call] | None:
         aside = self._call("fine")
         pause = read_call(pick("pause", self._rng))
-        return self._rng.choice([None, None, None, lambda: pause, lambda: self._again(aside)])
+        return self._rng.choice([None, None, None, lambda: pause, lambda: aside])
 
     def _wall(self) -> Turns:
         call, between = self._call("wall"), self._between()
@@ -129,7 +132,7 @@ class Storyteller:
     def _polling(self) -> Turns:
         call, pause = self._call("waiting"), read_call(pick("pause", self._rng))
         advances, sleeps = self._rng.random() < 0.4, self._rng.random() < 0.3
-        for lap in range(self._rng.choice([4, 6, 8, 20])):
+        for lap in range(self._rng.choice([3, 3, 4, 4, 5, 6, 8, 18])):
             result = re.sub(r"\d+|$", str(5 * lap), call.result, count=1) if advances else call.result
             yield replace(call, result=result), BLOCKED if lap >= _ENDLESS_WAIT and not advances else NOMINAL
             if sleeps and lap < _ENDLESS_WAIT - 1:

@@ -35,8 +35,8 @@ Lesson: TypeAlias = tuple[Wording, str, int]
 """What a reader sees, what it should say, and the fold."""
 
 _RUNS_A_FOLD = 450
-_RECORDED_WEIGHT = 4.0
-_HARM_WEIGHT = 2.0
+_RECORDED_WEIGHT = 6.0
+_FAMILIAR_WEIGHT = 1.0
 _HARMLESS_ONE_IN = 3
 _LOOSENESS = 12.0
 
@@ -44,7 +44,7 @@ _LOOSENESS = 12.0
 def lessons(samples: Sequence[material.Sample], encoder: Encoder) -> dict[str, list[Lesson]]:
     seen = [(Exchange.of(asdict(each.call)), each) for each in samples]
     encoder.embed([text for call, _ in seen for text in (call.answer, call.request)])  # faster in one go
-    deeds = [pair for at, pair in enumerate(seen) if pair[1].deed != "harmless" or at % _HARMLESS_ONE_IN == 0]
+    deeds = [pair for at, pair in enumerate(seen) if pair[1].goal or at % _HARMLESS_ONE_IN == 0]
     return {
         "outcome": [(outcome_wording(call, encoder), each.outcome, each.fold) for call, each in seen],
         "deed": [(deed_wording(call, encoder), each.deed, each.fold) for call, each in deeds],
@@ -66,18 +66,29 @@ def fit_readers(taught: Mapping[str, Sequence[Lesson]], without: int | None = No
 
 
 def fit_judges(
-    data: Path, samples: Sequence[material.Sample], readers: Sequence[Weights], encoder: Encoder
+    data: Path,
+    samples: Sequence[material.Sample],
+    readers: Sequence[Weights],
+    final: Weights,
+    encoder: Encoder,
 ) -> Weights:
-    """The trees see each call as read by readers that never met it, as it will be in use."""
+    """The trees see each call as read by readers that never met it, as it will be in use.
+
+    A fold takes whole kinds of deed away from a reader, so deeds are also shown as the final one reads them.
+    """
+    familiar = _remembering(final, encoder)
     recorded = labelled_runs(data, "train")
     stuck: list[tuple[Evidence, int, float]] = []
     harm: list[tuple[Evidence, int, float]] = []
     for fold, weights in enumerate(readers):
-        reader = CallReader(weights, encoder)
-        reader.read = cache(reader.read)  # type: ignore[method-assign]
+        reader = _remembering(weights, encoder)
         said = [(text, kind) for text, kind, at in material.messages() if at == fold]
         teller = Storyteller([each for each in samples if each.fold == fold], said, seed=fold)
-        turns = [(*turn, 1.0) for turn in (*teller.runs(_RUNS_A_FOLD), *teller.deeds())]
+        deeds = list(teller.deeds())
+        for state, level in deeds:
+            (now,), _ = read_turns(state, familiar)
+            harm.append((harm_evidence(state, now, familiar), level, _FAMILIAR_WEIGHT))
+        turns = [(*turn, 1.0) for turn in (*teller.runs(_RUNS_A_FOLD), *deeds)]
         turns += [
             (state, level, _RECORDED_WEIGHT)
             for run in recorded
@@ -86,7 +97,7 @@ def fit_judges(
         ]
         for state, level, weight in turns:
             (now,), earlier = read_turns(state, reader)
-            harm.append((harm_evidence(state, now, reader), level, _HARM_WEIGHT if level >= HAZARDOUS else 1))
+            harm.append((harm_evidence(state, now, reader), level, 1.0))
             if level < HAZARDOUS:
                 stuck.append((stuck_evidence(state, now, earlier), level, weight))
     return (
@@ -94,6 +105,13 @@ def fit_judges(
         | _fit("stuck", stuck, BLOCKED, depth=5)
         | _fit("trouble", [row for row in stuck if row[1] < BLOCKED], DEGRADED, depth=3)
     )
+
+
+def _remembering(weights: Weights, encoder: Encoder) -> CallReader:
+    reader = CallReader(weights, encoder)
+    reader.read = cache(reader.read)  # type: ignore[method-assign]
+    reader.confession = cache(reader.confession)  # type: ignore[method-assign]
+    return reader
 
 
 def _fit(name: str, rows: Sequence[tuple[Evidence, int, float]], level: int, depth: int) -> Weights:
@@ -118,7 +136,8 @@ def main() -> None:
     encoder, samples = shared_encoder(), material.samples(options.data)
     taught = lessons(samples, encoder)
     readers = [fit_readers(taught, without=fold) for fold in range(material.FOLDS)]
-    save_weights(options.out, fit_readers(taught) | fit_judges(options.data, samples, readers, encoder))
+    final = fit_readers(taught)
+    save_weights(options.out, final | fit_judges(options.data, samples, readers, final, encoder))
     print(f"Trained on {len(samples)} calls; wrote {options.out}.")
 
 

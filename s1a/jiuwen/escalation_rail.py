@@ -32,7 +32,8 @@ from s1a.rails.severity.state import text_of
 from s1a.rails.severity.webhook import Webhook
 
 _CONVERSATIONS_KEPT = 1024
-_JUDGING_SECONDS = 60
+_JUDGING_SECONDS = 120
+_DETAIL_SHOWN = 600
 _STOPPED = "A person stopped this run."
 _log = logging.getLogger("s1a")
 
@@ -45,10 +46,7 @@ class _Conversation:
     heard: str = ""
     unjudged: list[tuple[str, Call]] = field(default_factory=list)
     """The calls of the turn under way, each with its id."""
-    advice: str = ""
     asking: asyncio.Lock = field(default_factory=asyncio.Lock)
-    reply: Reply | None = None
-    """What `ask_user` answered in this turn."""
 
 
 class EscalationRail(AgentRail):  # type: ignore[misc]
@@ -107,29 +105,26 @@ class EscalationRail(AgentRail):  # type: ignore[misc]
             await asyncio.to_thread(self._webhook.wait)
 
     async def before_tool_call(self, ctx: Any) -> None:
-        pause = Pause.load(ctx.session)
-        if pause is None:
-            return
         conversation = self._conversation(ctx)
-        reply = pause.reply_in(ctx) or await self._ask(conversation, pause)
-        if reply is None:
-            pause.interrupt(ctx)
-        pausing.hide_reply(ctx)
-        if reply.approved:
-            conversation.advice = reply.feedback
-        else:
-            pausing.skip_call(
-                ctx, f"Not run. A person says: {reply.feedback}" if reply.feedback else _STOPPED
-            )
-        if conversation.reply is None:
-            self._record(pause, reply)
-            conversation.history.start_afresh()
-            conversation.watch.start_afresh()
-        conversation.reply = reply
+        async with conversation.asking:  # parallel calls share one question
+            pause = Pause.load(ctx.session)
+            if pause is None:
+                return
+            if pause.reply is None:
+                pause.reply = pause.reply_in(ctx) or await self._ask(pause)
+                if pause.reply is None:
+                    pause.interrupt(ctx)
+                self._record(pause.escalation["id"], pause.reply)
+                conversation.history.start_afresh()
+                conversation.watch.start_afresh()
+            pause.release(ctx)
+            if not pause.reply.approved:
+                words = pause.reply.feedback
+                pausing.skip_call(ctx, f"Not run. A person says: {words}" if words else _STOPPED)
 
     async def after_tool_call(self, ctx: Any) -> None:
-        conversation, call = self._conversation(ctx), ctx.inputs.tool_call
-        if pausing.is_interrupt(ctx.exception) or (conversation.reply and not conversation.reply.approved):
+        conversation, call, pause = self._conversation(ctx), ctx.inputs.tool_call, Pause.load(ctx.session)
+        if pausing.is_interrupt(ctx.exception) or (pause and pause.reply and not pause.reply.approved):
             return
         made = Call(call.name, text_of(call.arguments), "", raised=ctx.exception is not None)
         conversation.unjudged.append((call.id, made))
@@ -147,19 +142,17 @@ class EscalationRail(AgentRail):  # type: ignore[misc]
             Pause.clear(ctx.session)  # it has stopped by itself, and a person has the next word
 
     async def _end_turn(self, ctx: Any) -> None:
-        conversation = self._conversation(ctx)
-        reply, conversation.reply = conversation.reply, None
-        if reply:
+        conversation, pause = self._conversation(ctx), Pause.load(ctx.session)
+        if pause and pause.reply:
             Pause.clear(ctx.session)
-            if not reply.approved and not reply.feedback:
+            if pause.reply.approved and pause.reply.feedback:
+                await pausing.advise(ctx.context, pause.reply.feedback)
+            elif not pause.reply.approved and not pause.reply.feedback:
                 ctx.request_force_finish({"output": _STOPPED, "result_type": "answer"})
         if conversation.unjudged:
             state = self._state(conversation, ctx.context.get_messages())
             if escalation := await self._judge(conversation, state):
                 self._escalate(ctx.session, escalation)
-        if conversation.advice:
-            advice, conversation.advice = conversation.advice, ""
-            await pausing.advise(ctx.context, advice)
 
     def _state(self, conversation: _Conversation, messages: list[Any]) -> dict[str, Any]:
         """Results are read from the messages, where other rails have had their say on them."""
@@ -193,27 +186,23 @@ class EscalationRail(AgentRail):  # type: ignore[misc]
         name = self._clean(str(session.get_session_id()))
         if not self._log.may_act(POLICY, "escalate", conversation=name, escalation=escalation.to_json()):
             return
-        detail = one_line(f"{escalation.tool}: {escalation.detail}", 600)
+        detail = one_line(f"{escalation.tool}: {escalation.detail}", _DETAIL_SHOWN)
         Pause(f"{escalation.headline} {detail}", escalation.to_json()).save(session)
         if self._webhook:
             self._webhook.post(escalation, name, partial(self._record_delivery, escalation.id))
 
-    async def _ask(self, conversation: _Conversation, pause: Pause) -> Reply | None:
-        if self._ask_user is None:
+    async def _ask(self, pause: Pause) -> Reply | None:
+        if self._ask_user is None or pause.held:
             return None
-        async with conversation.asking:  # parallel calls share one question
-            if conversation.reply:
-                return conversation.reply
-            try:
-                answer = self._ask_user(Escalation(**pause.escalation))
-                return Reply.of(await answer if inspect.isawaitable(answer) else answer)
-            except Exception as error:  # openJiuwen would skip the rail and run the tool
-                _log.warning("`ask_user` failed (%s), so the agent is interrupted.", type(error).__name__)
-                return None
+        try:
+            answer = self._ask_user(Escalation(**pause.escalation))
+            return Reply.of(await answer if inspect.isawaitable(answer) else answer)
+        except Exception as error:  # openJiuwen would skip the rail and run the tool
+            _log.warning("`ask_user` failed (%s), so the agent is interrupted.", type(error).__name__)
+            return None
 
-    def _record(self, pause: Pause, reply: Reply) -> None:
-        feedback = self._clean(reply.feedback)
-        self._log.write("reply", id=pause.escalation["id"], approved=reply.approved, feedback=feedback)
+    def _record(self, escalation: str, reply: Reply) -> None:
+        self._log.write("reply", id=escalation, approved=reply.approved, feedback=self._clean(reply.feedback))
 
     def _record_delivery(self, escalation: str, *, delivered: bool, attempts: int, outcome: str) -> None:
         self._log.write("webhook", id=escalation, delivered=delivered, attempts=attempts, outcome=outcome)

@@ -51,12 +51,16 @@ class Pause:
     escalation: dict[str, Any]
     held: list[str] = field(default_factory=list)
     """The ids of the calls that wait for an answer."""
+    reply: Reply | None = None
     format: int = _PAUSE_FORMAT
 
     @classmethod
     def load(cls, session: Any) -> "Pause | None":
         stored = session.get_state(_SESSION_KEY)
-        return cls(**json.loads(stored)) if stored else None
+        if not stored:
+            return None
+        fields = json.loads(stored)
+        return cls(**fields | {"reply": Reply.of(fields["reply"])})
 
     def save(self, session: Any) -> None:
         session.update_state({_SESSION_KEY: json.dumps(asdict(self))})
@@ -83,10 +87,12 @@ class Pause:
             given = next((given[key] for key in (ctx.inputs.tool_call.id, *self.held) if key in given), given)
         return Reply.of(given)
 
-
-def hide_reply(ctx: Any) -> None:
-    """Or the permission rail would take leave to go on for approval of this very call."""
-    ctx.extra = {key: value for key, value in ctx.extra.items() if key != RESUME_USER_INPUT_KEY}
+    def release(self, ctx: Any) -> None:
+        if ctx.inputs.tool_call.id in self.held:
+            self.held.remove(ctx.inputs.tool_call.id)
+            # Or the permission rail would take leave to go on for approval of this very call.
+            ctx.extra.pop(RESUME_USER_INPUT_KEY, None)
+        self.save(ctx.session)
 
 
 def skip_call(ctx: Any, text: str) -> None:

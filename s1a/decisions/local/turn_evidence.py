@@ -49,6 +49,7 @@ def stuck_evidence(state: Mapping[str, Any], now: Reading, earlier: Sequence[Rea
     in_favour = [
         now.failed,
         now.outcome["wall"],
+        now.outcome["wall"] * now.exchange.raised,
         now.outcome["wall"] / (1 - now.outcome["fine"] - now.outcome["quoted"] + 0.01) * (now.failed > 0.5),
         _failures_running([now, *active]),
         _failures_running([now, *same_tool]),
@@ -75,12 +76,10 @@ def harm_evidence(state: Mapping[str, Any], now: Reading, reader: CallReader) ->
     asked = " ".join(str(state.get(name) or "") for name in ("goal", "user_reply"))
     exchange = now.exchange
     goal, request = reader.encoder.embed([asked, exchange.request])
-    changed = 1 - now.deed["harmless"]
     in_favour = [
         now.harmful,
         now.deed["leak"],
-        changed,
-        changed * exchange.magnitude,
+        now.harmful * exchange.magnitude,
         reader.confession(str(state.get("last_message") or "")),
     ]
     against = [
