@@ -14,6 +14,7 @@ import {
 import { controlNumbered, frameNumbered, observe } from "./observe.js";
 import { scrollPage } from "./scroll.js";
 import { arm, askHooks, listenToHooks, nextFrame, parsed, settle } from "./settle.js";
+import { cancelStalledEvents } from "./stalls.js";
 
 function aim(element) {
   const point = pointOn(element);
@@ -80,6 +81,7 @@ const ACTIONS = {
 export function installCommands(channel) {
   listenToHooks(channel);
   guardClicks();
+  cancelStalledEvents(channel);
   return {
     controlNumbered,
     frameNumbered,

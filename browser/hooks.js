@@ -1,6 +1,6 @@
-// The only code that runs in the page's own world. It reports three things that an isolated world cannot
-// see: short timers, click listeners and closed shadow roots. The page can tamper with it, and so can make
-// a look come early or late, but nothing that is read passes through here. It speaks to settle.js by events.
+// The only code that runs in the page's own world. It reports what an isolated world cannot see: short
+// timers, dialogs, click listeners and closed shadow roots. The page can tamper with it, and so can make a
+// look come early or late, but nothing that is read passes through here. It speaks to that world by events.
 
 const LONGEST_TIMER_MS = 1000;
 const LONGEST_CHAIN = 3;
@@ -73,6 +73,15 @@ export function installHooks(channel) {
   };
   window.clearTimeout = wrap(window.clearTimeout, clear);
   window.clearInterval = wrap(window.clearInterval, clear);
+
+  const ask = (original, self, values) => {
+    const answer = apply(original, self, values);
+    tell(window, "asked");
+    return answer;
+  };
+  window.alert = wrap(window.alert, ask);
+  window.confirm = wrap(window.confirm, ask);
+  window.prompt = wrap(window.prompt, ask);
 
   function setArmed(armed) {
     isArmed = armed;

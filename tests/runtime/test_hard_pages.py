@@ -1,5 +1,6 @@
 """The pages in fixtures/hard, as the runtime meets them."""
 
+import asyncio
 import re
 from pathlib import Path
 
@@ -71,6 +72,13 @@ async def test_a_confirm_or_prompt_waits_for_the_caller(browser, visit, ref):
     assert (await browser.handle_dialog(False)).dialog.kind == "prompt"
     done = await browser.handle_dialog(True, "old")
     assert (done.dialog, done.title, done.text) == (None, "false old", "Go")
+
+
+async def test_a_confirm_that_is_answered_late_still_lets_its_link_go(browser, show, ref):
+    seen = await show("<a href=/next onclick='return confirm(1)'>Go</a>", {"/next": "arrived"})
+    await browser.click(ref(seen, "Go"))
+    await asyncio.sleep(3.5)  # as long as a handler that hangs
+    assert (await browser.handle_dialog(True)).text == "arrived"
 
 
 async def test_a_dialog_during_load_waits_for_the_caller(browser, visit):
