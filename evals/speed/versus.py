@@ -15,6 +15,7 @@ from evals.speed.results import Goal, Result, Row, Table
 from evals.speed.samples import PARTS, Expected, Sample, count, median, p95, ratio, times
 
 _WALK_LINKS = 50
+_COMMAND = "s1a_command"
 _FORM_GOAL = 'Send the form with the email "me@example.com" and the message "Hello"'
 
 
@@ -106,11 +107,12 @@ def render(plan: Plan) -> Result:
 
 
 def cold(plan: Plan) -> Result:
-    contenders = [with_agent(contender, site.GOAL) for contender in plan.contenders]
-    if any(contender.name == S1A for contender in contenders):
-        contenders.insert(
-            1, replace(with_agent(plan.ours, _FORM_GOAL), name="task", title="s1a, filling the form")
-        )
+    command = replace(plan.ours, driver=_COMMAND)
+    contenders = [
+        replace(command, arguments=(site.GOAL,)),
+        replace(command, arguments=(_FORM_GOAL,), name="task", title="s1a, filling the form"),
+        *(contender for contender in plan.contenders if contender.name != S1A),
+    ]
     starts: dict[str, list[tuple[float, float]]] = {contender.name: [] for contender in contenders}
     shuffler = random.Random(plan.seed)
     for number in range(plan.count(5, 1) + 1):
@@ -140,10 +142,11 @@ def cold(plan: Plan) -> Result:
 
 
 def _cold_start(contender: Contender, url: str) -> tuple[float, float]:
-    """Millimilliseconds and megabytes."""
+    """Milliseconds and megabytes."""
     with Running(contender) as running:
         reply = running.must("open", url=url)
-        if not Expected(url, ("Count 0",)).is_met(reply["url"], reply["text"], whole_page=False):
+        loaded = Expected(url, ("Count 0",))
+        if contender.driver != _COMMAND and not loaded.is_met(reply["url"], reply["text"], whole_page=False):
             raise ContenderError(f"{contender.title}'s first state is stale; leave it out with --peers.")
         return (reply["ended_at"] - (reply["launched_at"] or running.launched_at)) * 1000, running.memory_mb()
 

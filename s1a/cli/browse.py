@@ -17,13 +17,16 @@ from s1a.cli.options import (
     ModelOption,
     PoliciesOption,
 )
-from s1a.cli.running import ready, run
+from s1a.cli.running import launching, ready, run
 from s1a.cli.terminal import count, show, show_json, tell, tell_model
 from s1a.errors import S1aError, UsageError, one_line
 
 if TYPE_CHECKING:
     from s1a.agent.actions import Result, Step
+    from s1a.agent.run import Setup
     from s1a.decisions.backends.chat import ChatModel
+
+_FIRST_ASKED = ("goal-kind", "injection", "goal-met")
 
 
 def browse(
@@ -79,13 +82,9 @@ def browse(
 
     Exits with 0 when done, 3 when not, and 1 on an error.
     """
-    from s1a.agent.brief import checked_values
-    from s1a.agent.browsing import Browsing
-    from s1a.agent.run import Setup
+    import asyncio
+
     from s1a.agent.task import check_task
-    from s1a.decisions.loading import load_model
-    from s1a.jiuwen.harness import run_task
-    from s1a.rails.page import guard_for
     from s1a.rails.permissions import Permissions
     from s1a.runtime.browser import BrowserRuntime
     from s1a.runtime.urls import origin
@@ -95,29 +94,48 @@ def browse(
         secrets=secret or (), uploads=[*(upload or ()), *_files_in(goal)], schemes=allow_scheme or ()
     )
     start_url = permissions.address(url)
-    decider = load_model(model, policies=policies)
-    writer = _chat_model() if chat else None
-    setup = Setup(
-        model=decider,
-        make_policy=Browsing,
-        values=checked_values(dict(map(_named_value, var or ()))),
-        chat=writer.write if writer else None,
-        on_challenge=_tell_challenge if headed else None,
-        guard=guard_for(decider) if guard else None,
-        gate=gate,
-        permissions=permissions,
-        max_steps=max_steps,
-        timeout=timeout,
-        start_url=start_url,
-        on_step=_tell_step,
-    )
+    values = dict(map(_named_value, var or ()))
     if allow_origin and start_url.startswith("http"):
         allow_origin = [*allow_origin, origin(start_url)]
     runtime = BrowserRuntime(headed=headed, storage_state=storage_state, allow_origins=allow_origin or None)
 
+    def prepare() -> tuple["Setup", "ChatModel | None"]:
+        from s1a.agent.brief import checked_values
+        from s1a.agent.browsing import Browsing
+        from s1a.agent.run import Setup
+        from s1a.decisions.loading import load_model
+        from s1a.rails.page import guard_for
+
+        decider = load_model(model, policies=policies)
+        writer = _chat_model() if chat else None
+        setup = Setup(
+            model=decider,
+            make_policy=Browsing,
+            values=checked_values(values),
+            chat=writer.write if writer else None,
+            on_challenge=_tell_challenge if headed else None,
+            guard=guard_for(decider) if guard else None,
+            gate=gate,
+            permissions=permissions,
+            max_steps=max_steps,
+            timeout=timeout,
+            start_url=start_url,
+            on_step=_tell_step,
+        )
+        return setup, writer
+
     async def work() -> "Result":
-        async with decider, writer or contextlib.nullcontext(), ready(decider, runtime):
-            return await run_task(harness, setup, runtime, goal)
+        # Importing the agent takes as long as starting the browser, so the two go side by side.
+        async with launching(runtime):
+            setup, writer = await asyncio.to_thread(prepare)
+            from s1a.jiuwen.harness import run_task
+
+            async with (
+                setup.model,
+                writer or contextlib.nullcontext(),
+                ready(setup.model, runtime, _FIRST_ASKED),
+            ):
+                return await run_task(harness, setup, runtime, goal)
 
     result = run(work())
     if as_json:

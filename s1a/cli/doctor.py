@@ -4,7 +4,6 @@ import os
 import platform
 import tempfile
 from collections.abc import Awaitable, Callable
-from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
@@ -51,6 +50,8 @@ def doctor(
 
 
 async def _versions(fix: bool) -> str:
+    from importlib.metadata import version
+
     packages = ", ".join(f"{name} {version(name)}" for name in ("s1a", "playwright", "openjiuwen"))
     return f"{packages}, Python {platform.python_version()}"
 

@@ -2,7 +2,7 @@
 
 import contextlib
 import signal
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator, Coroutine, Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -47,14 +47,38 @@ def run(work: Coroutine[Any, Any, _Result]) -> _Result:
 
 
 @contextlib.asynccontextmanager
-async def ready(model: "DecisionModel", runtime: "BrowserRuntime") -> AsyncIterator[None]:
-    """Starts the browser while the model loads, and closes the browser afterwards."""
-    import asyncio
-
+async def launching(runtime: "BrowserRuntime") -> AsyncIterator[None]:
+    """Starts the browser without waiting for it, and closes it afterwards."""
     try:
-        for outcome in await asyncio.gather(runtime.start(), model.warm_up(), return_exceptions=True):
-            if isinstance(outcome, BaseException):
-                raise outcome
-        yield
+        async with _meanwhile(runtime.start()):
+            yield
     finally:
         await runtime.close()
+
+
+@contextlib.asynccontextmanager
+async def ready(
+    model: "DecisionModel", runtime: "BrowserRuntime", policies: Sequence[str] = ()
+) -> AsyncIterator[None]:
+    """Starts the browser while the model loads, and closes the browser afterwards.
+
+    The heads of `policies` go on loading while the first page does.
+    """
+    async with launching(runtime):
+        await model.warm_up()
+        async with _meanwhile(model.preload(policies)):
+            await runtime.start()
+            yield
+
+
+@contextlib.asynccontextmanager
+async def _meanwhile(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    """A head start for work that is done again, and fails again, where it is needed."""
+    import asyncio
+
+    task = asyncio.ensure_future(work)
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.gather(task, return_exceptions=True)

@@ -24,6 +24,7 @@ from playwright.async_api import Error as PlaywrightError
 
 from s1a.errors import SetupError, UsageError, one_line
 from s1a.runtime._allowlist import AllowList
+from s1a.runtime._background import in_background
 from s1a.runtime._failures import reason
 from s1a.runtime._switches import switches
 from s1a.runtime.chromium import find_chromium
@@ -75,13 +76,14 @@ class Connection:
             self.context = source.page.context
             return
         state = _read_state(source.storage_state)
-        executable = find_chromium(source.executable_path) if source.launches else None
+        # Reading the settings loads pydantic, for which Playwright's own start need not wait.
+        finding = source.launches and in_background(asyncio.to_thread(find_chromium, source.executable_path))
         try:
             playwright = await async_playwright().start()
         except Exception as error:
             raise SetupError(f"Playwright did not start ({reason(error)}); reinstall it.") from None
         self.on_close(playwright.stop)
-        browser = await (self._launch(playwright, executable) if executable else self._attach(playwright))
+        browser = await (self._launch(playwright, await finding) if finding else self._attach(playwright))
         self.on_close(browser.close)  # for an attached browser, this only disconnects
         if source.cdp_url is not None and state is None and browser.contexts:
             self.context = browser.contexts[0]

@@ -12,7 +12,6 @@ from playwright.async_api import Error as PlaywrightError
 from s1a.runtime._background import in_background
 from s1a.runtime._failures import reason
 from s1a.runtime._notices import Notices
-from s1a.settings import load_settings
 
 MOST_BYTES = 5_000_000_000
 _LONGEST_SECONDS = 300
@@ -47,6 +46,8 @@ async def save(download: Download, notices: Notices) -> None:
 
 def _new_folder() -> Path:
     """One for each download, so that a page's choice of name overwrites nothing."""
+    from s1a.settings import load_settings  # slow, and the runtime should start first
+
     downloads = load_settings().home / "downloads"
     downloads.mkdir(parents=True, exist_ok=True)
     return Path(tempfile.mkdtemp(prefix="", dir=downloads))

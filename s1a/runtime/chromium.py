@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from s1a.errors import SetupError, one_line
-from s1a.settings import load_settings
 from s1a.textfiles import user_path
 
 __all__ = ["find_chromium", "install_chromium"]
@@ -23,6 +22,8 @@ _CONNECT_MILLISECONDS = 4000
 
 def find_chromium(executable_path: str | os.PathLike[str] | None = None) -> Path:
     """Looks at the argument, `S1A_CHROMIUM`, `PATH`, the usual install places and Playwright's cache."""
+    from s1a.settings import load_settings  # slow, and the runtime should start first
+
     if named := executable_path or load_settings().chromium:
         if found := shutil.which(user_path(named)):
             return Path(found).absolute()

@@ -47,6 +47,10 @@ class Cascade(DecisionModel):
         for stage in self.stages:
             await stage.warm_up()
 
+    async def preload(self, policies: Sequence[str]) -> None:
+        for stage in self.stages:
+            await stage.preload(policies)
+
     async def aclose(self) -> None:
         for stage in self.stages:
             await stage.aclose()

@@ -5,6 +5,7 @@ import re
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
+from s1a.decisions.local.encoder import load_tokenizer
 from s1a.decisions.text import repair
 
 START, END = 101, 102
@@ -42,9 +43,6 @@ def plain(text: str) -> str:
 
 class InjectionTokenizer:
     def __init__(self) -> None:
-        # The first stage needs `plain` alone, and should not wait for ONNX Runtime.
-        from s1a.decisions.local.encoder import load_tokenizer
-
         self._tokenizer = load_tokenizer()
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()

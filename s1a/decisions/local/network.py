@@ -5,13 +5,13 @@ quick, and the table of words, which is half of it, is shared and paged in only 
 """
 
 import mmap
+import os
 from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-import onnxruntime
 from numpy.typing import ArrayLike, NDArray
 
 from s1a.decisions.local import download
@@ -77,7 +77,10 @@ def _add(tensors: mmap.mmap, changes: Mapping[str, NDArray[Any]]) -> None:
             tensor += (change * changes[f"scale.{place}"]).ravel()
 
 
-def _session(tensors: mmap.mmap) -> "onnxruntime.InferenceSession":
+def _session(tensors: mmap.mmap) -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # it is read at import
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     # Spinning threads would take the cores that Chromium needs between two decisions.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
