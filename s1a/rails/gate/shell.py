@@ -13,7 +13,7 @@ from tree_sitter import Language, Node, Parser
 from s1a.decisions.text import repair
 
 _MAX_DEPTH = 6
-_MAX_WORD = 20_000
+_MAX_EXPANDED = 50_000
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish"}
 _INTERPRETER = re.compile(r"python[\d.]*|perl|ruby|node|php|pwsh")
 _AS_ROOT = {"sudo", "doas", "pkexec"}
@@ -79,7 +79,7 @@ class _Reader:
         self._folder = folder
         self._variables = {"HOME": "~"}
         self._inherited: list[str] = []
-        self._depth = 0
+        self._depth = self._expanded = 0
 
     def script(self, source: str, into: Pipeline | None, notes: list[str] | None = None) -> None:
         root = Parser(_language()).parse(repair(source).encode()).root_node
@@ -192,7 +192,8 @@ class _Reader:
     def _assign(self, node: Node) -> None:
         value = node.child_by_field_name("value")
         name, text = _text(node.child_by_field_name("name")), self._word(value) if value else ""
-        self._variables[name] = text
+        # Which assignment runs is not known, so a variable stands for all of its values.
+        self._variables[name] = f"{self._variables[name]} {text}" if name in self._variables else text
         if node.parent is not None and node.parent.type == "declaration_command":
             # Programs read these, so that one can redirect or preload what runs later.
             self._begin().commands.append(Command(["export", f"{name}={text}"]))
@@ -215,16 +216,21 @@ class _Reader:
             case "simple_expansion" | "expansion" if (name := text.strip().strip("${}")) in ("PWD", "IFS"):
                 return " " if name == "IFS" else self._folder if self._folder[0] in "/~" else "."
             case "simple_expansion" | "expansion" if text.strip().strip("${}") in self._variables:
-                return text[: text.index("$")] + self._variables[text.strip().strip("${}")]
+                return text[: text.index("$")] + self._expansion(text.strip().strip("${}"))
             case "string" | "concatenation":
-                word = "".join(self._pieces(node))
-                self.is_understood &= len(word) <= _MAX_WORD  # variables can double one another
-                return word[:_MAX_WORD]
+                return "".join(self._pieces(node))
         if node.type != "variable_assignment":
             self._statement(node, None)
         elif value := node.child_by_field_name("value"):
             self._word(value)
         return text
+
+    def _expansion(self, name: str) -> str:
+        self._expanded += len(self._variables[name])
+        if self._expanded > _MAX_EXPANDED:  # variables can double one another
+            self.is_understood = False
+            return f"${name}"
+        return self._variables[name]
 
     def _pieces(self, node: Node) -> Iterator[str]:
         source, quote = node.text or b"", int(node.type == "string")

@@ -33,7 +33,7 @@ class Sources:
 
     def of_words(self, given: Iterable[str], folder: str = ".") -> list[dict[str, str]]:
         """For the words of a command. A word with spaces in it is text, such as an inline script."""
-        found = []
+        found: list[dict[str, str]] = []
         for word in given:
             found += self._in_text(word, folder, _IN_TEXT_PATH if " " in word or "(" in word else _PATH)
         return found
