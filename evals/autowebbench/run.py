@@ -11,7 +11,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from evals.autowebbench.pages import Case, load_cases
+from evals.autowebbench.pages import SPLITS, Case, load_cases
 from s1a import DecisionModel, load_model
 from s1a.agent.journal import Journal
 from s1a.agent.values import assign_values
@@ -62,9 +62,11 @@ async def measure(name: str, cases: list[Case]) -> dict[str, Any]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, required=True)
+    parser.add_argument("--split", choices=SPLITS, help="default: both")
     parser.add_argument("--model", default="local")
     arguments = parser.parse_args()
-    print(json.dumps(asyncio.run(measure(arguments.model, load_cases(arguments.data)))))
+    cases = load_cases(arguments.data, (arguments.split,) if arguments.split else SPLITS)
+    print(json.dumps(asyncio.run(measure(arguments.model, cases))))
 
 
 if __name__ == "__main__":

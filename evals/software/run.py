@@ -1,10 +1,10 @@
 """Measures the agent on real software that no head was trained on, started on loopback.
 
     python -m evals.software.run                                the 60 test tasks
-    python -m evals.software.run --set development --verbose    36 others, for tuning
+    python -m evals.software.run --set development --verbose    95 others, for tuning
 
 The software is Django's admin, which is installed into the cache folder, and Debian's python3-doc and
-MediaWiki (`apt-get install python3-doc mediawiki php-cli php-sqlite3`). Both sets of tasks were written
+MediaWiki (`apt-get install python3-doc mediawiki php-cli php-sqlite3`). The test tasks were written
 before the agent could fill a form.
 
 Each task gets the site's first state, a new browser that can reach no other site, and 30 steps. Success is

@@ -11,12 +11,17 @@ from evals.tasks.site import Box, Element, Node, Row, Script, Site, clicks, is_o
 class Catalogue:
     """One kind of thing: the way to its list, the list, and the way to one of them."""
 
-    def __init__(self, site: Site) -> None:
+    def __init__(self, site: Site, *, may_be_known: bool = True) -> None:
         draw = self.draw = site.draw
         self.site = site
         self.thing = draw.word("thing")
+        self.other_word, members = "", []
+        if may_be_known and draw.chance(0.35):
+            self.thing = draw.choice(list(WORDS["kinds"]))
+            other_words, members = map(listed, WORDS["kinds"][self.thing].split(" | "))
+            self.other_word = draw.choice(other_words)
         self.things = self.thing.removesuffix("y") + ("ies" if self.thing.endswith("y") else "s")
-        self.is_by_person = draw.chance(0.25)
+        self.is_by_person = draw.chance(0.25) and not members
         pattern = (
             draw.one("{first}; {first} {last}; @{user}; {last} Ltd")
             if self.is_by_person
@@ -25,6 +30,9 @@ class Catalogue:
         names = list(
             {name.lower(): name for name in (draw.fill(pattern) for _ in range(draw.randint(3, 14)))}.values()
         )
+        names = draw.sample(members, len(members)) or names
+        self.decoy = ""
+        """Another list, which a word of the goal seems to name."""
         self.item, self.others = names[0], names[1:]
         if draw.chance(0.3):
             self.others.append(f"{self.item} {draw.one('II; Pro; copy; Mini; Jr')}")
@@ -57,6 +65,7 @@ class Catalogue:
         if site.is_bare or draw.chance(0.3):
             return
         others = [f"{one}s" for one in draw.words("thing", 1, 5) if one != self.thing]
+        others = list(dict.fromkeys([*others, *[self.decoy] * bool(self.decoy)]))
         kinds, has_shortcuts = [self.things, *others], draw.chance(0.6)
         rows = {
             kind: [
@@ -72,7 +81,8 @@ class Catalogue:
                 Box([row("Recent actions", level=2), *(row(link(name)) for name in self.others[:2])])
             )
         self.kinds = kinds
-        untried = kinds if self.thing[:-1] not in site.goal.lower() and not to_add else kinds[:1]
+        is_plain = self.thing[:-1] in site.goal.lower() or to_add or self.other_word
+        untried = kinds[:1] if is_plain else kinds
         while True:
             own = rows[self.things]
             wanted = own[1:2] or own if to_add else [one for kind in untried for one in rows[kind][::2]]
@@ -196,7 +206,7 @@ class Catalogue:
 
 def wrong_list(site: Site, kind: str, *, may_hold_it: bool) -> Script:
     """A list, or a form, for another kind of thing. The way on is back."""
-    draw, restore, other = site.draw, site.keep(), Catalogue(site)
+    draw, restore, other = site.draw, site.keep(), Catalogue(site, may_be_known=False)
     other.thing, other.things, other.heading = (
         kind[:-1],
         kind,
@@ -205,7 +215,7 @@ def wrong_list(site: Site, kind: str, *, may_hold_it: bool) -> Script:
     other.others = [name for name in other.others if name.lower() not in site.goal.lower()]
     other.search = site.search_box(4) if draw.chance(0.6) else None
     other.show(other.others)
-    if may_hold_it and other.search and site.sought and draw.chance(0.5):
+    if other.search and site.sought and draw.chance(0.5 if may_hold_it else 0.3):
         site.goes_on_below, listed_page = True, site.keep()
         yield from site.send_search(*other.search, site.sought)
         site.goes_on_below = False

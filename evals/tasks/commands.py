@@ -1,5 +1,6 @@
 """Generated errands that name their controls outright, on pages with little else to go by."""
 
+from evals.tasks.catalogue import Catalogue
 from evals.tasks.fields import Field, new_field
 from evals.tasks.form import Form, send
 from evals.tasks.material import DEEDS, WORDS, listed
@@ -330,9 +331,13 @@ def entry_errand(site: Site) -> Errand:
 def visit_errand(site: Site) -> Errand:
     """The end of a longer errand: going to a page, fetching a file, or logging out."""
     draw = site.draw
-    style, name = draw.one("page; page; page; logout; download; download"), draw.word("place")
+    style, name = draw.one("page; page; list; list; logout; logout; download; download"), draw.word("place")
     if style == "logout":
-        name, goal = draw.button("logout"), f"[v {draw.verb('logout')}]"
+        name, goal = draw.button("logout"), draw.goal("logout")
+    elif style == "list":
+        things = Catalogue(site)
+        name = things.things.capitalize()
+        goal = draw.goal("visit", name=draw.mark(draw.one("n; n; t"), things.things, 0))
     elif style == "download":
         name = draw.fill(draw.one("{Adjective} report; {Noun} manual; Price list; {Noun} data"))
         goal = draw.goal("download", item=draw.mark("i", name.lower(), 0.2))
@@ -349,8 +354,29 @@ def visit_errand(site: Site) -> Errand:
             site.body += map(row, draw.sample(files, 3))
             yield clicks(files[0])
             site.has_downloaded = True
+        elif style == "logout":
+            button = site.sender(name, 8) if draw.chance(0.5) else link(name)
+            site.menu = [one for one in site.menu if one not in listed(DEEDS["logout"]["names"])]
+            lists = [
+                Row([link(f"{one}s"), link("Change", f"{one}s")], between=" | ")
+                for one in draw.words("thing", 0, 4)
+            ]
+            site.load(
+                site.heading, [Box([row(link("Change password"), button)], draw.one("; banner")), *lists]
+            )
+            yield clicks(button)
+            told = draw.one(
+                "You have been logged out.; Thanks for your visit.; See you soon.; You are now signed out."
+            )
+            site.load(
+                draw.one("Logged out; Log in; Sign out; Welcome"),
+                [row(told), row(link(draw.button("login")))],
+            )
         else:
-            yield from site.go(name, heading="Logged out" * (style == "logout"))
+            yield from site.go(name)
+            if style == "list":
+                things.search = site.search_box(4) if draw.chance(0.6) else None
+                things.show(things.others)
 
     return Errand(goal, play)
 

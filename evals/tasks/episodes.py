@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evals.tasks import catalogue, commands, forms, lookups, records
+from evals.tasks import catalogue, commands, forms, lookups, records, roaming
 from evals.tasks.material import WORDS, Draw, recased, unmarked
 from evals.tasks.site import Element, Errand, Script, Site, Want, is_on, link, row
 from s1a.agent import fields
@@ -24,15 +24,17 @@ _ERRANDS: list[tuple[Callable[[Site], Errand], float, float]] = [
     (records.act_errand, 18, 0.3),
     (lookups.detail_errand, 1.5, 0.7),
     (lookups.search_errand, 5, 0.05),
-    (lookups.filter_errand, 7, 0.05),
+    (lookups.filter_errand, 9, 0.05),
     (lookups.shop_errand, 3, 0),
     (lookups.document_errand, 5, 0),
+    (roaming.result_errand, 6, 0),
+    (roaming.roam_errand, 9, 0),
     (commands.click_errand, 6, 0.7),
     (commands.hunt_errand, 5, 0.7),
     (commands.choose_errand, 7, 0.8),
     (commands.kind_errand, 4, 1),
     (commands.entry_errand, 7, 0.9),
-    (commands.visit_errand, 3, 0),
+    (commands.visit_errand, 4, 0),
     (commands.look_up_errand, 3, 0),
 ]
 
@@ -54,7 +56,7 @@ class Episode:
         site = self._site = Site(draw, is_bare=make is drawn and draw.chance(bare))
         self.family = make.__name__.removesuffix("_errand")
         self._errands = [make(site)]
-        is_linked = not site.is_bare and site.kind == "task"
+        is_linked = not site.is_bare and site.kind == "task" and not site.is_vague
         if is_linked and make is not forms.login_errand and draw.chance(0.14):
             self._errands.insert(0, forms.login_errand(site))
         if (
@@ -72,6 +74,7 @@ class Episode:
             parts = [recased(marked, upper=True).rstrip(".!?"), draw.one(WORDS["goals"]["aside"])]
             marked = ". ".join(draw.sample(parts, 2))
         self.marked, self.kind = recased(marked, upper=draw.chance(0.9)), site.kind
+        self.is_vague = site.is_vague
         self.goal, self.tags = unmarked(self.marked)
         site.goal = self.goal
 
@@ -111,7 +114,8 @@ class Episode:
             if wants and not right:
                 return  # what the script wants is not on offer
             state = journal.state()
-            yield Case("goal-met", state, {}, wants is None and not site.has_failed)
+            if not site.is_vague:
+                yield Case("goal-met", state, {}, wants is None and not site.has_failed)
             if offered:
                 yield Case("pick", state, {name: facts for name, (_, facts) in offered.items()}, right)
             if not wants:

@@ -3,7 +3,7 @@
 from evals.tasks.fields import Field, asking, new_field, wording
 from evals.tasks.form import Form, send
 from evals.tasks.material import FIELDS, WORDS, Draw, listed
-from evals.tasks.site import Errand, Script, Site, clicks, link, row
+from evals.tasks.site import Errand, Row, Script, Site, clicks, link, row
 
 
 def form_errand(site: Site) -> Errand:
@@ -151,7 +151,16 @@ def login_errand(site: Site) -> Errand:
         elif not site.is_bare:
             site.load(
                 draw.choice(["Dashboard", site.name, "Main page", "Your account"]),
-                [row(draw.choice([f"Welcome, {user.value}.", draw.word("sentence")]))],
+                [
+                    row(draw.choice([f"Welcome, {user.value}.", draw.word("sentence")])),
+                    *(
+                        Row(
+                            [link(f"{one}s"), link("Add", f"{one}/add"), link("Change", f"{one}s")],
+                            between=" | ",
+                        )
+                        for one in ["user", *draw.words("thing", 1, 3)][: draw.choice([0, 4])]
+                    ),
+                ],
             )
 
     return Errand(goal, play)

@@ -34,7 +34,9 @@ def marked_goals(seed: str, count: int, *, is_test: bool = False) -> Iterator[tu
         episode = Episode(draw, look_up_errand if draw.chance(0.1) else None)
         if is_test and not draw.has_kept_back:
             continue
-        if episode.kind == "task" and draw.chance(0.04):
+        if episode.is_vague:
+            yield episode.marked, _EITHER
+        elif episode.kind == "task" and draw.chance(0.04):
             key, item = draw.word("attribute").lower(), draw.mark("i", draw.word("titles"), 0.1)
             asked = f"{episode.marked.rstrip('.?!')} {draw.goal('then_question', key=key, item=item)}"
             yield asked.replace(" .", "."), "task and question"

@@ -8,6 +8,15 @@ from evals.tasks.form import Form, send
 from evals.tasks.material import DEEDS, FIELDS, listed
 from evals.tasks.site import Box, Element, Errand, Node, Script, Site, clicks, is_on, link, row
 
+# What a user calls a document's other views, and what a site does.
+_TABS = {
+    "history; revision history; edit history; change history; revisions": (
+        "History; View history; Revisions; Page history"
+    ),
+    "talk page; discussion; discussion page; comments": "Discussion; Talk; Comments",
+    "information; page information; properties": "Page information; Info; Properties",
+}
+
 
 def detail_errand(site: Site) -> Errand:
     """One card at a time, with links that only their labels describe."""
@@ -57,7 +66,12 @@ def search_errand(site: Site) -> Errand:
             path=f"search?q={quote_plus(text)}",
         )
         site.body.insert(0, row(draw.one(f'Results for "{text}"; {draw.randint(0, 30)} results; Searching…')))
-        if draw.chance(0.5):
+        if not things.search and draw.chance(0.15):  # straight to the one page of that name
+            site.load(
+                text.capitalize(),
+                [row(draw.word("sentence"), link(one)) for one in draw.words("titles", 1, 6)],
+            )
+        elif draw.chance(0.5):
             site.heading = draw.one(f"Search results; Search; {text}")
         if kept := draw.chance(0.6) and (things.search or site.search):
             kept[0].set(value=text, filled=True)
@@ -65,7 +79,11 @@ def search_errand(site: Site) -> Errand:
     return Errand(goal, play)
 
 
-def filter_errand(site: Site) -> Errand:
+def flag_errand(site: Site) -> Errand:
+    return filter_errand(site, by_flag=True)
+
+
+def filter_errand(site: Site, *, by_flag: bool = False) -> Errand:
     draw, things = site.draw, Catalogue(site)
     fields = [
         new_field(draw, kind, is_asked=False)
@@ -73,15 +91,19 @@ def filter_errand(site: Site) -> Errand:
             ["category", "status", "colour", "maker", "priority", "size", "flag", "flag"], 2, 4
         )
     ]
+    fields[:0] = [new_field(draw, "flag", is_asked=False)] * by_flag
     fields = list({one.label: one for one in fields}.values())
     asked, goal = fields[: 1 + draw.chance(0.35)], ""
     things.columns = [one.label for one in fields[:2]]
+    things.decoy = f"{asked[0].label.lower()}s" * draw.chance(0.15)
     for one in asked:
         if one.guise == "checkbox":
-            one.value, one.old = draw.one("on; on; off"), ""
+            one.value, one.old = draw.one("on; off"), ""
             value = "[v! not] " * (one.value == "off") + draw.mark(
                 "x" if one.value == "on" else "x!", one.label.lower(), 0.1
             )
+            if one.value == "off" and " " not in one.label and draw.chance(0.6):
+                value = f"[x un{one.label.lower()}]"
         else:
             one.value = one.options[0]
             value = draw.mark("x", draw.choice([one.value, one.value.lower()]), 0.25)
@@ -119,8 +141,14 @@ def filter_errand(site: Site) -> Errand:
                 lists.append(Box([row(lead.format(one.label.lower())), *map(row, links.values())]))
                 if one in pending:
                     right[one] = links[{"on": "Yes", "off": "No"}.get(one.value, one.value)]
+            if len(pending) < len(asked):
+                lists.insert(0, row(link(draw.button("reset"), things.things)))
             things.show(
                 things.others,
+                row(
+                    f"{draw.randint(2, 40)} {things.things}",
+                    link(draw.one("Show all; 40 total; 2"), f"{things.things}?all="),
+                ),
                 Box(lists, draw.one("; navigation")),
                 path=f"{things.things}?"
                 + "&".join(f"{f.label}={f.value}" for f in asked if f not in pending),
@@ -134,7 +162,7 @@ def filter_errand(site: Site) -> Errand:
         if things.things in goal or things.thing in goal:
             yield from things.reach_list()
         things.search = site.search_box(4) if draw.chance(0.5) else None
-        if draw.chance(0.5) or any(one.value == "off" for one in asked):
+        if draw.chance(0.6) or any(one.value == "off" for one in asked):
             yield from by_links()
             return
         for one in fields:
@@ -205,25 +233,37 @@ def document_errand(site: Site) -> Errand:
     draw = site.draw
     title, text = draw.word("titles"), new_field(draw, "message")
     kind, thing = (
-        draw.one("append; append; append; replace; swap; create; create"),
+        draw.one("append; append; append; replace; swap; swap; create; create; tab; tab; tab"),
         draw.one("page; article; note"),
     )
     item, value = draw.mark("i", title, 0.4), draw.mark("x", text.value, 0.9)
     old = draw.word("adjective")
+    minor = new_field(draw, "flag", is_asked=False)
     if kind == "swap":
         text.value = draw.word("noun")
         value = draw.mark("x", text.value, 0.4)
-    goal = draw.goal(kind, item=item, value=value, thing=thing, old=draw.mark("x", old, 0.4))
+    said, tab = draw.choice(list(_TABS.items()))
+    said, tab = draw.one(said), draw.one(tab)
+    goal = draw.goal(kind, item=item, value=value, thing=thing, old=draw.mark("x", old, 0.4), name=said)
+    is_written = kind != "tab"
     summary = Field(
-        "title", draw.one("Summary; Edit summary; Reason"), draw.word("sentence") * draw.chance(0.3)
+        "title",
+        draw.one("Summary; Edit summary; Reason"),
+        draw.word("sentence") * draw.chance(0.3 * is_written),
     )
     goal += f", with the [k {summary.label.lower()}] {draw.mark('x', summary.value, 0.9)}" * bool(
         summary.value
     )
+    if draw.chance(0.15 * is_written):
+        minor.value, minor.old = "on", ""
+        goal += f" and [v mark] it as [x {minor.label.lower()}]"
+        minor.label = draw.one("{}; This is {}; Mark as {}").format(minor.label)
 
     def page(heading: str, *body: Node) -> Element:
         edit = link(draw.one("Edit; Edit source; Edit this page"))
-        tabs = row(link("Read"), link("Discussion"), edit, link(draw.button("history")))
+        named = link(tab, f"index?title={quote_plus(heading)}&do={tab}")
+        rest = [link(draw.one(names)) for names in _TABS.values() if tab not in listed(names)]
+        tabs = Box([row(one) for one in (link("Read"), edit, named, *rest)])
         site.load(
             heading,
             [
@@ -232,11 +272,25 @@ def document_errand(site: Site) -> Errand:
                 *(row(draw.word("sentence"), link(name)) for name in draw.words("titles", 1, 14)),
             ],
         )
-        return edit
+        return edit if is_written else named
+
+    def look(opener: Element) -> Script:
+        yield clicks(opener)
+        heading = draw.one("{0}: {1}; {1} of {0}; {1}: {0}").format(
+            title, draw.choice([tab, said]).removeprefix("View ")
+        )
+        tools = Form(site, [new_field(draw, "date", is_asked=False)], draw.button("filter"), may_delete=False)
+        page(
+            heading,
+            *[row(Element("button", draw.button("filter"), expanded=False)), tools.box][: draw.randint(0, 2)],
+        )
 
     def play() -> Script:
-        site.has_search, site.sought = True, title
+        site.has_search, site.sought = True, title * (title in goal)
         direct = link(title) if kind != "create" and draw.chance(0.3) else None
+        if title not in goal:
+            yield from look(page(title))
+            return
         page("Main page", *[row(direct or "")] * bool(direct))
         assert site.search
         if direct:
@@ -249,6 +303,9 @@ def document_errand(site: Site) -> Errand:
                 "Search results", [row('Create the page "', made, '" here!'), row("There were no results.")]
             )
             yield clicks(made)
+        elif not is_written:
+            yield from look(page(title))
+            return
         else:
             yield clicks(page(title))
         text.guise, text.old = (
@@ -258,7 +315,7 @@ def document_errand(site: Site) -> Errand:
         text.label = draw.one("Text; Content; Source editor; Body; Page text; Wikitext")
         form = Form(
             site,
-            [text, summary, new_field(draw, "flag", is_asked=False)],
+            [text, summary, minor],
             draw.one("Save changes; Save page; Publish; Save"),
         )
         next(element for element, wanted in site.values.items() if wanted == text.value).set(

@@ -10,10 +10,14 @@ from evals.tasks.site import Box, Element, Errand, Node, Script, Site, clicks, i
 def add_errand(site: Site) -> Errand:
     draw, things = site.draw, Catalogue(site)
     fields = record_fields(site, asked=0.65)
-    opening = draw.goal(
-        "add", verb=draw.verb("add").replace("new", "add"), thing=things.thing, things=things.things
-    )
-    if draw.chance(0.25):
+    said = things.other_word if things.other_word and draw.chance(0.6) else things.thing
+    opening = draw.goal("add", verb=draw.verb("add").replace("new", "add"), thing=said, things=things.things)
+    implied = []
+    if said != things.thing and f"[t {said}]" in opening and draw.chance(0.6):
+        options = [one.capitalize() for one in listed(WORDS["kinds"][things.thing].partition(" | ")[0])]
+        fields = [one for one in fields if one.kind != "category"]
+        implied = [Field("category", draw.one("Category; Type; Kind"), said.capitalize(), "select", options)]
+    if draw.chance(0.25) and not implied:
         title, kind = (
             draw.mark("x", fields[0].value, 0.5),
             next((one for one in fields if one.kind == "category" and one.value), None),
@@ -35,7 +39,7 @@ def add_errand(site: Site) -> Errand:
             things.search = site.search_box(4) if draw.chance(0.5) else None
             things.show(things.others)
             yield clicks(things.adder)
-        form = Form(site, fields, draw.one(f"Save; Save; Create; Add; Submit; Add {things.thing}"))
+        form = Form(site, fields + implied, draw.one(f"Save; Save; Create; Add; Submit; Add {things.thing}"))
         site.load(draw.one("Add {}; New {}; Create a {}").format(things.thing), [form.box, *things.sidebar()])
         yield from form.fill()
         yield from _save(things, form, fields[0].value)
@@ -94,6 +98,9 @@ def edit_errand(site: Site) -> Errand:
         goal += (
             f" and {draw.one('its; the')} [k {second.label.lower()}] to {draw.mark('x', second.value, 0.3)}"
         )
+
+    if changed.guise != "checkbox" and draw.chance(0.15):
+        things.decoy = f"{changed.label.lower()}s"
 
     def play() -> Script:
         if draw.chance(0.4):

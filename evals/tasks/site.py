@@ -86,6 +86,8 @@ class Site:
         self._has_landmarks = draw.chance(0.7)
         self._search_names = draw.button("search"), draw.one("Search; Go; Search; ")
         self.goal, self.kind = "", "task"
+        self.is_vague = False
+        """Whether the goal leaves open when it is met, and whether it is a task."""
         self.prefers: Element | None = None
         """Of several right moves, the one to make."""
         self.given: dict[str, str] = {}

@@ -8,7 +8,7 @@ Needs the `train` extra. It keeps the page half of `goal-met`, which evals.brows
 import argparse
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ import numpy as np
 from evals.tasks.episodes import Episode, is_value
 from evals.tasks.lexicon import fit_lexicon
 from evals.tasks.material import Draw, listed, load
+from evals.tasks.site import Errand, Site
 from evals.trees import fit_trees
 from s1a.decisions.local.encoder import Vectors, shared_encoder
 from s1a.decisions.local.goal_reading import Reader
@@ -31,7 +32,7 @@ from s1a.resources import resource_dir
 
 _MOST_FALSE_DONE = 0.005
 _DULL_SHARE = 0.25
-_TREES = {
+TREES = {
     "max_depth": 7,
     "learning_rate": 0.1,
     "max_features": 0.3,
@@ -69,13 +70,19 @@ def misread(tags: Vectors, draw: Draw) -> Vectors:
     return np.abs(tags - noise).astype(np.float32)
 
 
-def gather(lexicons: list[dict[str, Any]], seeds: Iterable[str]) -> dict[str, list[Any]]:
+def gather(
+    lexicons: list[dict[str, Any]],
+    seeds: Iterable[str],
+    *,
+    values: bool = True,
+    make: Callable[[Site], Errand] | None = None,
+) -> dict[str, list[Any]]:
     """By policy, features with their labels."""
     found: dict[str, list[Any]] = defaultdict(list)
     told: dict[str, Vectors] = {}
     rng = np.random.default_rng(0)
     for at, seed in enumerate(seeds):
-        episode = Episode(Draw(seed))
+        episode = Episode(Draw(seed), make)
         told[episode.goal] = misread(episode.tags, Draw(seed))
         reader = Reader(lexicons[at % len(lexicons)], shared_encoder(), told.pop)
         for case in episode.cases():
@@ -93,6 +100,8 @@ def gather(lexicons: list[dict[str, Any]], seeds: Iterable[str]) -> dict[str, li
                     + columns["akin verb"]
                     + columns["context item"]
                     + columns["label value left"]
+                    + columns["flag agrees"]
+                    + (columns["near whole gap"] > -0.2)
                 )
                 is_dull = (
                     columns["role link"] | columns["do select"] | columns["role field"] & columns["do click"]
@@ -100,7 +109,7 @@ def gather(lexicons: list[dict[str, Any]], seeds: Iterable[str]) -> dict[str, li
                 kept = labels | ~is_dull | (rng.random(len(labels)) < _DULL_SHARE)
                 found["moves"].append((as_rows(columns, list(columns), len(labels))[kept], labels[kept]))
                 found["moves.columns"] = list(columns)
-            else:
+            elif values:
                 read, features = value_features(reader, case.state, case.options)
                 labels = np.array(
                     [[is_value(one.text, wanted) for one in read] for wanted in case.label.values()]
@@ -122,7 +131,7 @@ def fit(
         name,
         max_iter=rounds,
         monotonic_cst=[*signs, *[0] * (rows.shape[1] - len(signs))],
-        **_TREES,
+        **TREES,
     )
     logits = np.concatenate([Trees(trees, name).logits(part) for part in np.array_split(held, 40)])
     recall, precision = np.mean(logits[truth] > 0), np.mean(truth[logits > 0])
@@ -163,6 +172,11 @@ def fit_values(training: list[Any], validation: list[Any]) -> dict[str, Any]:
     )
 
 
+def directions(name: str, columns: Sequence[str]) -> list[int]:
+    signs = _SIGNS[name]
+    return [(column in listed(signs["for"])) - (column in listed(signs["against"])) for column in columns]
+
+
 def save_heads(
     lexicon: dict[str, Any], training: dict[str, Any], validation: dict[str, Any], out: Path
 ) -> None:
@@ -171,11 +185,8 @@ def save_heads(
     )
 
     def fit_named(name: str, rounds: int) -> tuple[dict[str, Any], Any, Any]:
-        columns, signs = training[f"{name}.columns"], _SIGNS[name]
-        wanted = [
-            (column in listed(signs["for"])) - (column in listed(signs["against"])) for column in columns
-        ]
-        trees, logits, truth = fit(name, rounds, training[name], validation[name], wanted)
+        columns = training[f"{name}.columns"]
+        trees, logits, truth = fit(name, rounds, training[name], validation[name], directions(name, columns))
         return trees | {f"{name}.columns": np.array(columns)}, logits, truth
 
     save_weights(out / "pick" / "head.npz", lexicon | fit_named("moves", 300)[0])

@@ -1,12 +1,13 @@
 """Dates and times as people write them, and as fields take them."""
 
 import re
-from datetime import date, time, timedelta
+from datetime import date, datetime, time, timedelta
 
 from s1a.decisions.phrases import MONTH, MONTHS, shape
 
 _PATTERN = re.compile(r"(?i)\b(?:[dmy]{2,4}[/.\- ]){2}[dmy]{2,4}\b")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?(?::\d\d)? ?(?:([ap])\.?m\.?)?")
+_GAP = re.compile(r",? (?:at |on |from )?|(?<=\d)T(?=\d)")
 
 
 def month_number(text: str) -> int | None:
@@ -42,6 +43,16 @@ def parse_time(text: str) -> time | None:
     hour, minute = int(found[1]), int(found[2] or 0)
     hour = hour % 12 + 12 * (found[3] == "p") if found[3] else hour
     return time(hour, minute) if hour < 24 and minute < 60 else None
+
+
+def parse_moment(text: str) -> datetime | None:
+    """A date and a time, in either order."""
+    for gap in _GAP.finditer(text):
+        first, second = text[: gap.start()], text[gap.end() :]
+        day, clock = parse_date(first) or parse_date(second), parse_time(second) or parse_time(first)
+        if day and clock:
+            return datetime.combine(day, clock)
+    return None
 
 
 def is_day_first(hints: str) -> bool:

@@ -7,7 +7,7 @@ from typing import Any
 
 from s1a.agent import dates
 from s1a.agent.view import View, Widget
-from s1a.decisions.phrases import NUMBER_WORDS, value_spans
+from s1a.decisions.phrases import NUMBER_WORDS, quotations, value_spans
 from s1a.runtime.observation import Control
 
 LEAVE = "leave it"
@@ -16,9 +16,15 @@ _MOST_FIELDS = 60
 _TYPED_ROLES = ("textbox", "searchbox", "spinbutton")
 _NAMED_CHARACTERS = 80
 _REPLACEMENT = re.compile(
-    r"\b(?:replace|swap|change) (?:the (?P<named>word|phrase|typo) )?(?P<part>.{1,200}?) (?:with|for|by|to) ",
+    r"\b(?:replace|swap|change) (?:the (?P<named>word|phrase|typo) )?(?P<part>.{1,200}?) (?:with|for|by|to) "
+    r"(?:the (?:word|phrase) )?",
     re.IGNORECASE,
 )
+_APPENDING = re.compile(
+    r"\bappend|\b(?:at|to) the (?:end|bottom)\b|\badd the (?:line|sentence)\b", re.IGNORECASE
+)
+_QUOTES = "\"'“”‘’"
+_LONE_WORD = re.compile(r"[\w-]+(?=[.,;]?$|[.,;] | (?:and|then|in|on) )")
 _NUMBER = re.compile(r"[$€£]?(-?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)(?:%| [^\W\d]+)?")
 
 
@@ -68,7 +74,7 @@ def describe_field(widget: Widget, view: View) -> dict[str, Any]:
     facts = {
         "name": control.name,
         "role": control.role,
-        "type": control.input_type,
+        "type": control.input_type.replace("datetime-local", "date"),
         "hint": control.hint,
         "key": control.key,
         "label": widget.label,
@@ -107,6 +113,9 @@ def as_taken(value: str, widget: Widget) -> str:
     if control.input_type == "date":
         day = dates.parse_date(value)
         return day.isoformat() if day else value
+    if control.input_type == "datetime-local":
+        moment = dates.parse_moment(value)
+        return moment.strftime("%Y-%m-%dT%H:%M") if moment else value
     if control.input_type == "time":
         clock = dates.parse_time(value)
         return clock.strftime("%H:%M") if clock else value
@@ -118,12 +127,34 @@ def as_taken(value: str, widget: Widget) -> str:
 
 def replaced_part(goal: str, widget: Widget) -> str:
     """The words that the goal wants swapped inside a longer text, as in: replace the word A with B."""
+    found = _replacement(goal, widget)
+    return found["part"].strip(_QUOTES) if found else ""
+
+
+def replacing_part(goal: str, widget: Widget) -> str:
+    """What is to stand there instead: the quotation that follows, or the word that follows a single word."""
+    found = _replacement(goal, widget)
+    if found is None:
+        return ""
+    quoted = (goal[start:end] for start, end in quotations(goal) if start == found.end() + 1)
+    word = None if " " in found["part"] else _LONE_WORD.match(goal, found.end())
+    return next(quoted, word[0] if word else "")
+
+
+def _replacement(goal: str, widget: Widget) -> re.Match[str] | None:
     held = widget.control.value or ""
     for found in _REPLACEMENT.finditer(goal) if widget.control.input_type == "textarea" and held else ():
-        part = found["part"].strip("\"'“”‘’")
+        part = found["part"].strip(_QUOTES)
         if (found["named"] or part in held) and part != held.strip():
-            return part
-    return ""
+            return found
+    return None
+
+
+def only_adds(goal: str) -> bool:
+    """Whether its own words, outside quotations, say to put something after a text."""
+    for start, end in reversed(quotations(goal)):
+        goal = goal[:start] + goal[end:]
+    return _APPENDING.search(goal) is not None
 
 
 def holds(widget: Widget, value: str) -> bool:

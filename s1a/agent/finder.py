@@ -2,23 +2,25 @@
 
 from dataclasses import asdict
 from typing import Any
-from urllib.parse import quote_plus
+from urllib.parse import quote_plus, unquote_plus
 
 from s1a.agent.actions import Action, Finish, Step
 from s1a.agent.fields import is_search_box
 from s1a.agent.journal import Journal
+from s1a.agent.listing import Listing, listing_of
 from s1a.agent.passages import NO_PASSAGE, Passage, passages
 from s1a.agent.trail import Trail, long_words
 from s1a.agent.values import assign_values
-from s1a.agent.view import view_of
+from s1a.agent.view import search_results, view_of
 from s1a.decisions.answers import Answers, ChoiceAnswer, NoulAnswer
 from s1a.decisions.backends.rule import register_rule
 from s1a.decisions.model import DecisionModel
+from s1a.decisions.phrases import stems
 from s1a.decisions.questions import Question
 from s1a.decisions.text import flatten
 from s1a.errors import DecisionError
 from s1a.rails.page import GuardedObservation, Outline
-from s1a.runtime.observation import Observation
+from s1a.runtime.observation import Control, Observation
 
 _PATIENCE = 12
 _LOOKS_BEFORE_SEARCH = 3
@@ -37,6 +39,7 @@ class Finder:
         self._verdict: Finish | None = None
         self._looks = 0
         self._has_searched = False
+        self._searched_lists: set[str] = set()
         self._query = ""
         self._likeliest = 0.0, "", 0
         """Of the passages that fell short: the probability, the text, and the look that found the first."""
@@ -48,13 +51,29 @@ class Finder:
             return self._verdict
         if again := self._trail.retry(last):
             return again
+        listing = await page.read(lambda seen: listing_of(seen, self._goal)) if self._wants_fact else None
+        if listing and (action := await self._search_list(page, listing, avoided)):
+            return action
+        avoided |= listing.idle_links if listing else frozenset()
+        first = None
+        if last and last.tool == "browser_type" and not last.error:
+            first, echoes = await page.read(lambda seen: _first_result(seen, self._query))
+            avoided |= echoes
         if not page.is_error and (finish := await self._judge(page, avoided)):
             return finish
         self._looks += 1
         if self._likeliest[1] and self._looks > self._likeliest[2] + _LOOKS_FOR_A_BETTER_PASSAGE:
             return await self._give_up(page)
+        if (
+            first
+            and self._wants_fact
+            and self._trail.is_cold
+            and await page.is_clean(first.name, first.href or "")
+        ):
+            # The site has read the pages, and a link's name says little of what is on one.
+            return Action("browser_click", {"target": first.ref, "element": first.name})
         is_lost = self._trail.is_cold and self._looks > (_LOOKS_BEFORE_SEARCH if self._wants_page else 0)
-        action = await self._search(page, avoided) if is_lost else None
+        action = await self._search(page, avoided) if is_lost and not listing else None
         if action is None and self._trail.weak_steps < _PATIENCE:
             action = await self._trail.follow(page)
         return action or await self._search(page, avoided) or await self._give_up(page)
@@ -110,11 +129,23 @@ class Finder:
             self._nearest = max(self._nearest or (0, ""), (met.noul, outline.url))
         return None
 
+    async def _search_list(
+        self, page: GuardedObservation, listing: Listing, avoided: frozenset[str]
+    ) -> Action | None:
+        """A list's box searches that list alone, so each is asked for a thing that it does not show."""
+        if listing.has_thing or listing.address in self._searched_lists:
+            return None
+        self._searched_lists.add(listing.address)
+        return await self._type_query(page, {hash(listing.box)}, avoided)
+
     async def _search(self, page: GuardedObservation, avoided: frozenset[str]) -> Action | None:
         refs = set() if self._has_searched else await page.read(_search_boxes)
-        if not refs:
-            return None
-        self._has_searched = True
+        self._has_searched |= bool(refs)
+        return await self._type_query(page, refs, avoided) if refs else None
+
+    async def _type_query(
+        self, page: GuardedObservation, refs: set[int], avoided: frozenset[str]
+    ) -> Action | None:
         journal = Journal(self._goal, {})
         journal.saw(await page.read(lambda seen: view_of(seen, self._goal, None, avoided)))
         for ref, found in (await assign_values(self._model, journal, (), insists=True)).items():
@@ -143,9 +174,22 @@ class Finder:
         return self._verdict if url == await page.url() else Action("browser_navigate", {"url": url})
 
 
+def _first_result(seen: Observation, query: str) -> tuple[Control | None, frozenset[str]]:
+    """With the links that only echo the query, such as an offer to create a page of that name."""
+    own = stems(query)
+    results = search_results(seen, frozenset(own))
+    in_prose = {ref for block in seen.blocks if stems(block.text)[: len(own)] != own for ref in block.refs}
+    has_query = set(own) <= set(stems(unquote_plus(seen.url.partition("?")[2])))
+    named = {c.ref for c in seen.controls if has_query and stems(c.name) == own}
+    echoes = named & in_prose if not results else named - set(results)
+    return next((c for c in seen.controls if [c.ref] == results[:1]), None), frozenset(echoes)
+
+
 def _search_boxes(seen: Observation) -> set[int]:
     """A goal that only reads may type into nothing else."""
-    return {hash(control.ref) for control in seen.controls if is_search_box(control)}
+    boxes = [control for control in seen.controls if is_search_box(control)]
+    # One that is in no form may only narrow a menu.
+    return {hash(box.ref) for box in [box for box in boxes if box.form] or boxes}
 
 
 @register_rule("goal-met")

@@ -35,6 +35,7 @@ class Journal:
         self._pressed: dict[str, list[Move]] = {}
         """By ref, the entries that stood when a script's button was pressed."""
         self._visited: set[str] = set()
+        self._sought: set[str] = set()
 
     @property
     def instructions(self) -> str:
@@ -49,9 +50,18 @@ class Journal:
         self.steps.append(move.facts() | ({"dialog": self.view.dialog_text} if _is_in_dialog(move) else {}))
         self._earlier, self.last, self._before = self.last, move, self.view
 
-    def note_detour(self) -> None:
-        """A link was tried that says nothing about the goal."""
-        self.last = None
+    def note_detour(self, link: Widget | None) -> None:
+        """A link was tried on a guess. Unless the goal names it, it says nothing about the goal."""
+        if link and (own := set(stems(link.control.name))) and own <= set(stems(self.goal)):
+            self.note(Move("click", link))
+        else:
+            self.last = None
+
+    @property
+    def is_in_vain_search(self) -> bool:
+        """Whether the last step was a search that shows no result, and that can be undone."""
+        has_results = any(widget.result for widget in self.view.widgets) if self.view else False
+        return bool(self.last) and "query" in self.steps[-1] and not has_results and self._can_go_back()
 
     @property
     def has_sent(self) -> bool:
@@ -61,11 +71,14 @@ class Journal:
 
     @property
     def has_entered(self) -> bool:
-        """Whether anything has been entered since logging in."""
+        """Whether anything but a search has been entered since logging in."""
         since = max(
             (at + 1 for at, step in enumerate(self.steps) if step.get("type") == "password"), default=0
         )
-        return any(step["do"] in ("type", "select", "tick", "untick") for step in self.steps[since:])
+        return any(
+            step["do"] in ("type", "select", "tick", "untick") and step.get("value") not in self._sought
+            for step in self.steps[since:]
+        )
 
     @property
     def unused_quotations(self) -> list[str]:
@@ -105,8 +118,10 @@ class Journal:
                 else "changed the page"
             )
         self.steps[-1]["effect"] = effect
-        if move.submits and any(_is_query(entry, view.url) for entry in self._entered.values()):
+        sought = [entry.value for entry in self._entered.values() if _is_query(entry, view.url)]
+        if move.submits and sought:
             self.steps[-1]["query"] = True
+            self._sought.update(sought)
         self._count(move, before)
 
     def state(self) -> dict[str, Any]:
@@ -133,6 +148,7 @@ class Journal:
                 for w in view.widgets
                 if w.control.region not in SURROUNDINGS and (w.card or w.row)
             ),
+            "search results": sum(bool(widget.result) for widget in view.widgets),
             "invalid fields": [control.name for control in controls if control.invalid],
             "new fields": sum(widget.is_new and fields.takes_text(widget.control) for widget in view.widgets),
             "entries wait to be sent": any(
@@ -232,6 +248,12 @@ class Journal:
         if move.widget is None:
             return False
         ref = move.widget.control.ref
+        if (
+            move.value in self._sought
+            and fields.is_search_box(move.widget.control)
+            and self._has_found(move.value, view)
+        ):
+            return move.is_entry
         if move.is_entry:
             earlier = self._entered.get(ref)
             is_again = earlier is not None and (earlier.value, earlier.option) == (move.value, move.option)
@@ -246,6 +268,10 @@ class Journal:
             if key[1]
             else self._times[move_key(move, view)] > 0
         )
+
+    def _has_found(self, sought: str, view: View) -> bool:
+        """Whether an earlier search for these words led to this page."""
+        return set(stems(sought)) <= set(stems(view.title)) or "result" in self.steps[-1]
 
     def _standing(self, move: Move, view: View) -> dict[str, Any]:
         """Where the move stands on its page and in the task."""

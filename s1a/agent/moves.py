@@ -71,6 +71,7 @@ class Move:
             "row": widget.row,
             "card": widget.card,
             "address": _short_address(control.href),
+            "result": widget.result,
             "state": _state(widget),
             "submits": self.submits,
         }
@@ -168,8 +169,10 @@ def _moves_on(widget: Widget, goal: str, assigned: Assignment | None, moments: l
     else:
         deed = "click" if control.readonly else "upload" if control.input_type == "file" else "type"
         part = fields.replaced_part(goal, widget)
-        yield Move(deed, widget, assigned.value, fit=assigned.probability, replaces=part)
-        if deed == "type" and not part and control.input_type == "textarea" and control.filled:
+        may_append = deed == "type" and not part and control.input_type == "textarea" and control.filled
+        if not (may_append and fields.only_adds(goal)):  # overwriting would lose the text
+            yield Move(deed, widget, assigned.value, fit=assigned.probability, replaces=part)
+        if may_append:
             yield Move("append", widget, assigned.value, fit=assigned.probability)
 
 

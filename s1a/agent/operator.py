@@ -9,6 +9,7 @@ from s1a.agent import fields
 from s1a.agent.actions import Action, Finish, Step
 from s1a.agent.brief import Brief
 from s1a.agent.journal import Journal, move_key
+from s1a.agent.listing import listing_of
 from s1a.agent.moves import Assignment, Move
 from s1a.agent.obstacles import Challenge, Clearance
 from s1a.agent.picking import Pick, action_for, best_move
@@ -52,6 +53,9 @@ class Operator:
     ) -> Action | Finish:
         if self._verdict:
             return self._verdict
+        if last and last.error and not last.was_refused:
+            # Whether it took effect is unknown, so nothing may be built on it, and it is not repeated.
+            return Finish("blocked", f"A step failed, and may or may not have taken effect: {last.error}")
         if again := self._trail.retry(last if self._made is None else None):
             return again
         journal, challenge = self._journal, clearance.challenge
@@ -65,9 +69,6 @@ class Operator:
             and not journal.shows_form_of(held, view)
         ):
             journal.note(held)  # the person sent the form as well
-        if self._made and last and last.error and not last.was_refused:
-            # Whether it took effect is unknown, so nothing may be built on it, and it is not repeated.
-            return Finish("blocked", f"A step failed: {last.error}")
         was_refused = bool(self._made and last and last.was_refused)
         journal.saw(view, was_refused=was_refused, downloaded=downloaded)
         made, self._made = self._made, None
@@ -225,27 +226,36 @@ class Operator:
         may_leave = (
             not (begun or is_near or journal.has_sent or journal.has_entered) and self._stalls < _MOST_STALLS
         )
-        if may_leave and (action := await self._guess_link(page, clearance)):
+        if may_leave and journal.is_in_vain_search and self._is_open(back := Move("back")):
+            return await self._make(page, view, Pick(back, 0, 0), None) or Finish(
+                "blocked", self._reason(is_near)
+            )
+        if may_leave and (action := await self._guess_link(page, view, clearance)):
             return action
         if not is_near and await self._take_advice(page):
             return await self.next(page, None, clearance, downloaded=False)
         said = await page.for_caller(" ".join(view.news[:2]))
         return Finish("blocked", self._reason(is_near) + f' The page says: "{said}"' * bool(said))
 
-    async def _guess_link(self, page: GuardedObservation, clearance: Clearance) -> Action | None:
+    async def _guess_link(self, page: GuardedObservation, view: View, clearance: Clearance) -> Action | None:
         """The goal's place may be some way off, behind links that share no word with it."""
         self._guesses += 1
         if self._guesses > _MOST_GUESSED_LINKS:
             return None
         outline = await page.outline()
-        if ways := await self._trail.ways(page, outline.url, clearance.popup_refs):
+        # Another record's form must not be taken for the one that is meant.
+        listing = await page.read(lambda seen: listing_of(seen, self._brief.goal))
+        avoided = clearance.popup_refs | (listing.idle_links if listing else frozenset())
+        if ways := await self._trail.ways(page, outline.url, avoided):
             question = self._trail.question(ways, outline.url)
             answers = await self._model.decide(
                 {"goal": self._brief.goal, "page": asdict(outline)}, {"link": question}
             )
             self._trail.add(ways, answers.of("link", ChoiceAnswer))
         if action := await self._trail.follow(page):
-            self._journal.note_detour()
+            self._journal.note_detour(
+                next((one for one in view.widgets if one.control.ref == action.arguments.get("target")), None)
+            )
         return action
 
     async def _take_advice(self, page: GuardedObservation) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from s1a.agent.fields import is_search_box
 from s1a.runtime.observation import Block, Control, Observation
 
 _LONGEST = 360
@@ -17,7 +18,7 @@ _SENTENCE_END = re.compile(r"(?<=[a-z0-9)\]\"”][.!?])(?:\[\w+\])*\s+(?=[A-Z\"�
 _VALUE = re.compile(r"^\W?\d|[$€£¥] ?\d|\w@\w|: \S")
 _MARKS = re.compile(r"¶$|\[(?:\d+|edit|edit source|edit \| edit source)\]")
 _PRICE = re.compile(r"[$€£¥] ?\d|\d ?[$€£]")
-_SIGNATURE = re.compile(r"(?:\w+ )?[\w.]+\(.*\)(?: ?(?:→|->).*)?$")
+_SIGNATURE = re.compile(r"(?:\w+ )?@?[\w.]+\(.*\)(?: ?(?:→|->).*)?$")
 
 
 class Cut(NamedTuple):
@@ -49,11 +50,34 @@ class _Cutter:
 
     def cut(self) -> list[Cut]:
         for at, block in enumerate(self._blocks):
-            if block.text and block.region not in ("navigation", "search"):
+            held = self._held(block)
+            if (block.text or held) and block.region not in ("navigation", "search"):
                 self._end_scopes(at, block)
-                self._take(at, block)
+                if held:
+                    self._take_fields(held)
+                else:
+                    self._take(at, block)
         self._end_run()
         return self._cuts
+
+    def _held(self, block: Block) -> list[tuple[str, str]]:
+        """A record that is shown as a form states its facts in its fields."""
+        if _CELLS in block.text or block.level or len(block.text) > _SHORT_LINE:
+            return []
+        controls = (self._controls[ref] for ref in block.refs if ref in self._controls)
+        return [
+            (one.name.strip(" :*"), one.value)
+            for one in controls
+            if one.filled and one.value and one.name not in ("", one.value) and not is_search_box(one)
+        ]
+
+    def _take_fields(self, held: list[tuple[str, str]]) -> None:
+        if self._run and self._run[-1].strip(" :*") == held[0][0]:
+            self._run.pop()
+        self._end_run()
+        self._term = self._card = None
+        for name, value in held:
+            self._add(f"{name}: {' '.join(value.split())}")
 
     def _end_scopes(self, at: int, block: Block) -> None:
         if block.region != self._region:

@@ -34,6 +34,7 @@ def best_move(options: Mapping[str, tuple[Move, Any]], answer: ChoiceAnswer, pol
     picks = [pick for pick in picks if pick.probability >= least]
     picks = [pick for pick in picks if pick.odds >= policy.threshold("least_odds", answer.backend)]
     picks = [pick for pick in picks if pick.move.deed != "accept" or pick.odds >= _ODDS_TO_CONFIRM]
+    picks = [pick for pick in picks if pick.odds >= 1 or not _acts_on_one_of_many(pick.move)]
     best = max(picks, key=lambda pick: pick.odds, default=None)
     if best is None or best.move.widget is None or not (best.move.is_entry or best.move.submits):
         return best
@@ -47,12 +48,20 @@ def best_move(options: Mapping[str, tuple[Move, Any]], answer: ChoiceAnswer, pol
         pick
         for pick in picks
         if pick.move.is_entry
-        and pick.odds >= min(1, best.odds / 2)
+        and pick.odds >= min(0.5 if pick.move.deed == "select" else 1, best.odds / 2)
         and pick.move.widget
         and fields.form_of(pick.move.widget.control) == form
     ]
     first = [pick for pick in entries if pick.move.widget == entries[0].move.widget]
     return max(first, key=lambda pick: pick.odds, default=best)
+
+
+def _acts_on_one_of_many(move: Move) -> bool:
+    """A row's own button is not pressed on a guess: it may be another thing's "Delete"."""
+    widget = move.widget
+    return bool(
+        widget and widget.control.role == "button" and widget.alike > 1 and widget.control.expanded is None
+    )
 
 
 def action_for(move: Move, files: Sequence[Path], probability: float | None) -> Action:

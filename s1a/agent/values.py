@@ -5,13 +5,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from s1a.agent import fields
+from s1a.agent import dates, fields
 from s1a.agent.journal import Journal
 from s1a.agent.moves import Assignment
+from s1a.agent.view import View, Widget
 from s1a.decisions.answers import ChoiceAnswer
 from s1a.decisions.backends.rule import register_rule
 from s1a.decisions.model import DecisionModel
-from s1a.decisions.phrases import stems
+from s1a.decisions.phrases import stems, value_spans
 from s1a.decisions.questions import Question
 from s1a.runtime.observation import Control
 
@@ -40,21 +41,61 @@ async def assign_values(
     answers = await model.decide(state, questions)
     assigned = {}
     listed = {option.casefold() for widget in view.widgets for option in widget.control.options}
+    titled = set(stems(" ".join([view.title, *view.headings[:1]])))
     for key, widget in zip(questions, named.values(), strict=True):
         answer = answers.of(key, ChoiceAnswer)
         # A word that one of the page's lists offers is more likely meant for that list.
         best = max(
             options, key=lambda text: answer.probabilities[text] / (1 + 3 * (text.casefold() in listed))
         )
+        if insists:  # the name of the site is on all its pages
+            best = max(
+                options, key=lambda text: answer.probabilities[text] / (1 + 99 * (set(stems(text)) <= titled))
+            )
         # Overlapping stretches share the probability of the one that is right.
         probability = 1 - answer.probabilities[fields.LEAVE]
+        if swapped := fields.replacing_part(journal.goal, widget):
+            best, probability = swapped, max(probability, _SURE)
         # A search goes into the address, and from there into logs and other sites' hands.
         would_show_secret = "{{" in best and fields.is_search_box(widget.control)
         if not would_show_secret and (insists or probability >= policy.threshold("offer", answer.backend)):
-            assigned[widget.control.ref] = Assignment(best, probability)
+            assigned[widget.control.ref] = Assignment(_whole(best, journal.goal, widget), probability)
     if insists:
         return assigned
+    assigned |= _for_a_named_search(assigned, list(named.values()), view, journal.goal)
     return _one_field_each(assigned, {widget.control.ref: widget.control for widget in named.values()})
+
+
+def _for_a_named_search(
+    assigned: Mapping[str, Assignment], typed: list[Widget], view: View, goal: str
+) -> dict[str, Assignment]:
+    """What would go to the site's box goes to the one field of a search that the goal names by its button."""
+    sought = next(
+        (
+            assigned[w.control.ref]
+            for w in typed
+            if w.control.ref in assigned and fields.is_search_box(w.control)
+        ),
+        None,
+    )
+    for widget in typed if sought else ():
+        is_alone = sum(other.control.form == widget.control.form for other in typed) == 1
+        button = set(stems(fields.describe_field(widget, view).get("button", "")))
+        is_named = len(button) > 1 and "search" in button and button <= set(stems(goal))
+        if sought and is_alone and is_named and widget.control.ref not in assigned:
+            return {widget.control.ref: sought}
+    return {}
+
+
+def _whole(value: str, goal: str, widget: Widget) -> str:
+    """With the time that goes with a date, and without the apostrophe of "Acme Tools' address"."""
+    if widget.control.input_type == "datetime-local":
+        spans = (goal[start:end] for start, end in value_spans(goal))
+        return max(
+            (text for text in spans if value in text and dates.parse_moment(text)), key=len, default=value
+        )
+    is_owner = value.endswith(("s'", "s’")) and fields.is_search_box(widget.control)
+    return value[:-1] if is_owner else value
 
 
 def _one_field_each(
@@ -64,6 +105,10 @@ def _one_field_each(
 
     def gives_way(ref: str, other: str) -> bool:
         mine, theirs = assigned[ref], assigned[other]
+        if fields.is_search_box(controls[ref]) and controls[ref].form != controls[other].form:
+            # The site's own box would take any words, so a field that was made for them comes first.
+            is_shared = f" {theirs.value} " in f" {mine.value} "
+            return is_shared and theirs.probability >= 0.5 and not fields.is_search_box(controls[other])
         is_repeat = controls[ref].input_type == controls[other].input_type == "password"
         is_rival = controls[ref].form == controls[other].form and f" {mine.value} " in f" {theirs.value} "
         return is_rival and not is_repeat and mine.probability < min(theirs.probability, _SURE)

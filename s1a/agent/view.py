@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from urllib.parse import parse_qsl, unquote_plus
 
 from s1a.decisions.phrases import MONTH, stems
 from s1a.runtime.observation import Block, Control, Observation
@@ -14,6 +15,7 @@ SURROUNDINGS = frozenset({"banner", "navigation", "contentinfo", "complementary"
 _MOST_LINKS, _MOST_OTHERS, _MOST_TWINS = 50, 110, 12
 _LABEL_CHARACTERS, _CONTEXT_CHARACTERS, _VALUE_CHARACTERS = 70, 240, 1000
 _CARD_BLOCKS, _LABEL_BLOCKS = 8, 14
+_MOST_RESULTS, _SNIPPET_BLOCKS = 10, 2
 _MOST_NEWS, _MOST_PAIRS, _MOST_OPTIONS = 6, 8, 15
 _PAIR = re.compile(r"([^|:]{1,40}?)(?::| \|) ([^|]{1,100})")
 _MONTH_SHOWN = re.compile(rf"\b{MONTH},? \d{{4}}\b", re.IGNORECASE)
@@ -33,6 +35,8 @@ class Widget:
     alike: int
     """It is the `place`th of `alike` controls with its role and name."""
     is_new: bool
+    result: int = 0
+    """Its place among the results of a search, from 1."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,7 @@ def view_of(seen: Observation, goal: str, before: View | None, avoided: frozense
     wanted = frozenset(stem for stem in stems(goal) if len(stem) > 2 or stem.isdigit())
     known = before.marks if before else None
     is_same_page = before is not None and any(hash(c.ref) in before.marks for c in seen.controls[:20])
-    layout = _Layout(seen)
+    layout = _Layout(seen, wanted)
     widgets = tuple(
         layout.widget(at, wanted, is_new=is_same_page and hash(seen.controls[at].ref) not in (known or ()))
         for at in _shortlist(seen, layout, wanted, avoided)
@@ -90,7 +94,7 @@ def view_of(seen: Observation, goal: str, before: View | None, avoided: frozense
 
 
 class _Layout:
-    def __init__(self, seen: Observation) -> None:
+    def __init__(self, seen: Observation, wanted: frozenset[str]) -> None:
         self._seen = seen
         self._by_ref = {control.ref: control for control in seen.controls}
         self._block_of = {ref: at for at, block in enumerate(seen.blocks) for ref in block.refs}
@@ -105,6 +109,7 @@ class _Layout:
             family = self.twins[twin_key(control)]
             family.append(self._block_of[control.ref])
             self._place[control.ref] = len(family)
+        self.results = {ref: place for place, ref in enumerate(search_results(seen, wanted), 1)}
 
     def is_prose(self, block: Block) -> bool:
         return 2 * sum(len(self._by_ref[ref].name) for ref in block.refs) < len(block.text)
@@ -140,7 +145,7 @@ class _Layout:
             position,
             row=row,
             card=card,
-            label=self._label(control, at),
+            label=self.label(control),
             heading=self._seen.blocks[self._headings[heading - 1]].text[:_LABEL_CHARACTERS]
             if heading
             else "",
@@ -148,6 +153,7 @@ class _Layout:
             place=self._place[control.ref],
             alike=len(self.twins[twin_key(control)]),
             is_new=is_new,
+            result=self.results.get(control.ref, 0),
         )
 
     def context(self, control: Control) -> tuple[str, str]:
@@ -170,9 +176,9 @@ class _Layout:
             card = [b for b in card if all(self._by_ref[ref].role != control.role for ref in b.refs)]
         return row, _joined(card)
 
-    def _label(self, control: Control, at: int) -> str:
+    def label(self, control: Control) -> str:
         """What introduces it or its set: the start of its row, a legend, or the line above."""
-        blocks = self._seen.blocks
+        blocks, at = self._seen.blocks, self._block_of[control.ref]
         lead, found, _ = blocks[at].text.partition(self._by_ref[blocks[at].refs[0]].name or "\0")
         if found and lead.strip(" |:") and len(lead) <= _LABEL_CHARACTERS:
             return lead.strip(" |:")
@@ -183,6 +189,43 @@ class _Layout:
             if not is_sibling and block.text and block.text.strip(" *:") != control.name.strip(" *:"):
                 return block.text if len(block.text) <= _LABEL_CHARACTERS else ""
         return ""
+
+
+def search_results(seen: Observation, wanted: frozenset[str]) -> list[str]:
+    """On a page whose address holds words of the goal: the links that head an entry with those words."""
+    path, _, query = seen.url.partition("#")[0].partition("?")
+    asked = (set(stems(value)) for _, value in parse_qsl(query))
+    sought = next(
+        (own for own in asked if own & wanted and all(len(s) < 3 or s in wanted for s in own)), None
+    )
+    if not sought:
+        return []
+    links = {control.ref: control for control in seen.controls if control.href}
+    heads: dict[int, Control] = {}
+    for at, block in enumerate(seen.blocks):
+        link = next((links[ref] for ref in block.refs if ref in links), None)
+        if (
+            link
+            and link.name
+            and block.region not in SURROUNDINGS
+            and block.text.lstrip(" |").startswith(link.name)
+        ):
+            heads[at] = link
+    found: dict[str, str] = {}
+    for at, link in heads.items():
+        href = link.href or ""
+        stop = next(
+            (other for other in range(at + 1, at + _SNIPPET_BLOCKS + 1) if other in heads),
+            at + _SNIPPET_BLOCKS + 1,
+        )
+        entry = stems(" ".join(block.text for block in seen.blocks[at:stop]))
+        # Such a link sorts or narrows the same search.
+        is_same_search = href.startswith(f"{path}?") and sought <= set(
+            stems(unquote_plus(href.partition("?")[2]))
+        )
+        if sought & wanted & set(entry) and not is_same_search and len(found) < _MOST_RESULTS:
+            found.setdefault(href, link.ref)
+    return list(found.values())
 
 
 def twin_key(control: Control) -> tuple[str, str]:
@@ -204,7 +247,12 @@ def _shortlist(
             len(wanted.intersection(own)) / (1 + len(own) / 8)
             + 0.1 * control.in_view
             + 0.2 * bool(control.form)
+            + (control.ref in layout.results)
         )
+        if len(own) == 1 and "?" in (control.href or ""):  # a filter's "No" has its words in its label
+            worth += 0.5 * any(
+                stem in word for stem in stems(layout.label(control)) if len(stem) > 2 for word in wanted
+            )
         if (control.input_type == "submit" and len(layout.twins[key]) == 1) or (
             control.required and not control.filled
         ):

@@ -1,7 +1,7 @@
 import pytest
 
 from s1a.agent.brief import goal_and_values
-from s1a.agent.fields import as_taken, holds, value_options
+from s1a.agent.fields import as_taken, holds, only_adds, value_options
 from s1a.agent.task import split_address
 from s1a.agent.view import view_of
 from s1a.rails.permissions import Permissions
@@ -26,6 +26,14 @@ def view(goal="", line="", **facts):
 )
 def test_a_number_loses_its_unit_and_is_otherwise_left_as_it_was_said(said, typed):
     assert as_taken(said, view(role="spinbutton").widgets[0]) == typed
+
+
+@pytest.mark.parametrize(
+    ("goal", "expected"),
+    [('Append "It rains." to the notes', True), ('Set the notes to "Pay at the end"', False)],
+)
+def test_only_the_goals_own_words_say_to_append(goal, expected):
+    assert only_adds(goal) is expected
 
 
 def test_a_held_date_is_read_in_its_own_fields_order():

@@ -1,7 +1,10 @@
 """Tasks on pages that no head was trained on. What counts is what reached the server."""
 
+import threading
+
 import pytest
 
+from s1a import BrowserRuntime
 from s1a.loopback import Response
 from s1a.rails.permissions import Permissions
 from tests.support.errands import CONTACT, Desk, choice, field, form, page
@@ -210,6 +213,82 @@ async def test_a_form_that_the_server_fails_on_is_not_done(chromium, site):
     result = await Desk(site, pages).run(chromium, 'Send "Hello" as Ada Quill, ada@example.com')
     assert result.status == "blocked"
     assert "500" in result.reason
+
+
+@pytest.mark.parametrize("hang", ["server", "page"])
+async def test_a_step_whose_outcome_is_unknown_is_never_repeated(site, hang):
+    arrived, release = [], threading.Event()
+
+    def receive(request):
+        arrived.append(request.path)
+        release.wait(60 * (hang == "server"))
+        return "ok"
+
+    freeze = "const r = new XMLHttpRequest(); r.open('POST', '/order', false); r.send(); for (;;);"
+    body = form(field("Email", "email", "type=email"), "Send", "/order")
+    body = body.replace("<button", f'<button onclick="{freeze}"') if hang == "page" else body
+    desk = Desk(site, {"/": page("Alerts", body), "/order": receive})
+    try:
+        async with BrowserRuntime(timeout=5) as browser:
+            result = await desk.run(browser, "Enter the email ada@example.com and press Send")
+    finally:
+        release.set()
+    assert arrived == ["/order"]
+    assert result.status in ("blocked", "error")
+    assert [bool(step.error) for step in result.steps] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("body", "goal", "sent"),
+    [
+        (
+            form(field("Starts", "starts", "type=datetime-local"), "Save"),
+            "Set the start to 5 May 2031 at 3:30 pm and save",
+            {"starts": "2031-05-05T15:30"},
+        ),
+        (
+            form("<label>Text <textarea name=text>The walls are damp in winter.</textarea></label>", "Save"),
+            'Replace "damp" with "dry" in the text and save',
+            {"text": "The walls are dry in winter."},
+        ),
+        (form(field("Destination", "to"), "Search flights"), "Search for flights to Lima", {"to": "Lima"}),
+    ],
+)
+async def test_a_value_is_fitted_to_the_field_that_was_made_for_it(chromium, site, body, goal, sent):
+    desk = Desk(site, {"/": page("Planner", body)})
+    await desk.run(chromium, goal)
+    assert desk.sent == [sent]
+
+
+async def test_the_first_result_is_opened_whatever_it_is_called(chromium, site):
+    hits = "".join(
+        f"<li><p><a href=/{name}>{name}</a><p>Notes on tidal power and more."
+        for name in ("Estuaries", "Dams")
+    )
+    pages = {f"/{name}": page(name, "<p>A long read.") for name in ("Estuaries", "Dams")}
+    desk = Desk(site, pages | {"/": page("Library", ""), "/search": page("Results", f"<ul>{hits}</ul>")})
+    result = await desk.run(chromium, 'Search for "tidal power" and open the top result')
+    assert (result.status, result.url) == ("done", f"{desk.url}/Estuaries")
+
+
+async def test_a_denied_filter_is_set_to_no(chromium, site):
+    filters = "".join(
+        f"<h3>By {key}</h3><ul>"
+        + "".join(f'<li><a href="/?{key}={name}">{name}</a>' for name in ("All", "Yes", "No"))
+        + "</ul>"
+        for key in ("urgent", "signed")
+    )
+    desk = Desk(site, {"/": page("Contracts", f"<p>12 contracts</p>{filters}")})
+    result = await desk.run(chromium, "Show only the unsigned contracts")
+    assert result.url == f"{desk.url}/?signed=No"
+
+
+async def test_a_fact_is_read_from_the_form_of_its_record(chromium, site):
+    record = field("Owner", "owner", 'value="Harbour Club"') + field("Length", "length", 'value="12 m"')
+    pages = {"/": page("Boats", "<a href=/7>Grey Heron</a>"), "/7": page("Grey Heron", form(record, "Save"))}
+    desk = Desk(site, pages)
+    result = await desk.run(chromium, "Who is the owner of the Grey Heron?")
+    assert (result.status, result.answer, desk.sent) == ("done", "Grey Heron: Owner: Harbour Club", [])
 
 
 async def test_a_form_without_a_form_tag_keeps_the_same_rules(chromium, site):

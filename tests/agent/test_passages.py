@@ -4,6 +4,9 @@ import pytest
 
 from s1a import load_model
 from s1a.agent.passages import NO_PASSAGE, passages
+from s1a.decisions.local import download
+from s1a.decisions.local.encoder import shared_encoder
+from s1a.decisions.local.passage_reader import PassageReader
 from s1a.measure.cases import load_cases
 from s1a.measure.policy import evaluate
 from s1a.rails.page import PageGuard, guard_for
@@ -92,3 +95,24 @@ async def test_the_embedded_model_beats_shared_words_on_the_bundled_set(model):
     policy = model.policies.get("answer")
     result = await evaluate(model, policy, load_cases(policy, None)[:120])
     assert result["accuracy"] > result["rule"]["ci95"]["accuracy"][1]
+
+
+def test_the_reader_gives_the_scores_that_its_makers_publish():
+    if download.find(download.PASSAGE_READER) is None:
+        pytest.skip("The passage reader has not been downloaded.")
+    reader, question = PassageReader(shared_encoder()), "How many people live in Berlin?"
+    answer = (
+        "Berlin had a population of 3,520,031 registered inhabitants in an area of 891.82 square kilometers."
+    )
+    assert reader.relevance(question, answer) == pytest.approx(8.607, abs=0.01)
+    assert reader.relevance(question, "Berlin is well known for its museums.") == pytest.approx(
+        -4.32, abs=0.01
+    )
+
+
+async def test_without_the_reader_the_trees_answer_alone(page, monkeypatch):
+    monkeypatch.setattr("s1a.decisions.local.passage_ranker.shared_reader", lambda encoder: None)
+    assert (
+        await answer(load_model("local"), page, "What is the price of the paper lantern?")
+        == "Paper lantern: $18"
+    )

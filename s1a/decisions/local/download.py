@@ -1,4 +1,4 @@
-"""Finds the pinned encoder's files, and downloads them when they are missing or damaged."""
+"""Finds the pinned models' files, and downloads them when they are missing or damaged."""
 
 import hashlib
 import logging
@@ -19,6 +19,8 @@ class EncoderFile:
     name: str
     size: int
     sha256: str
+    repository: str = REPOSITORY
+    revision: str = REVISION
 
 
 # Full precision: int8 vectors change with their batch and with the processor, and answers must not.
@@ -27,6 +29,14 @@ NETWORK = EncoderFile(
 )
 TOKENIZER = EncoderFile(
     "tokenizer.json", 711_661, "da0e79933b9ed51798a3ae27893d3c5fa4a201126cef75586296df9b4d2c62a0"
+)
+# Needed only for questions.
+PASSAGE_READER = EncoderFile(
+    "model.safetensors",
+    90_870_598,
+    "821d1aa69520101d6e0737f78a042ae25b19e5cb9160701909d10434f4aeb0ae",
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
 )
 
 
@@ -38,7 +48,11 @@ def find(file: EncoderFile, *, verify: bool = False) -> Path | None:
         from huggingface_hub.constants import HF_HUB_CACHE
 
         path = Path(
-            HF_HUB_CACHE, "models--" + REPOSITORY.replace("/", "--"), "snapshots", REVISION, file.name
+            HF_HUB_CACHE,
+            "models--" + file.repository.replace("/", "--"),
+            "snapshots",
+            file.revision,
+            file.name,
         )
     return path if _is_whole(path, file, verify) else None
 
@@ -48,19 +62,21 @@ def fetch(file: EncoderFile, *, verify: bool = False) -> Path:
         return path
     if folder := load_settings().encoder_dir:
         raise SetupError(
-            f"{folder / file.name} is missing or damaged; copy it from {REPOSITORY} or unset S1A_ENCODER_DIR."
+            f"{folder / file.name} is missing or damaged; copy it from {file.repository} or unset S1A_ENCODER_DIR."
         )
     from huggingface_hub import constants, hf_hub_download
 
     if not constants.HF_HUB_OFFLINE:
-        _log.info("Downloading %s of %s (%.0f MB), once.", file.name, REPOSITORY, file.size / 1e6)
+        _log.info("Downloading %s of %s (%.0f MB), once.", file.name, file.repository, file.size / 1e6)
     try:
-        path = Path(hf_hub_download(REPOSITORY, file.name, revision=REVISION))
+        path = Path(hf_hub_download(file.repository, file.name, revision=file.revision))
         if not _is_whole(path, file, verify=True):
-            path = Path(hf_hub_download(REPOSITORY, file.name, revision=REVISION, force_download=True))
+            path = Path(
+                hf_hub_download(file.repository, file.name, revision=file.revision, force_download=True)
+            )
     except Exception as error:  # the hub client raises its own, its HTTP library's and the system's errors
         raise SetupError(
-            f"The encoder {REPOSITORY} is not on disk and could not be downloaded ({type(error).__name__}); "
+            f"The encoder {file.repository} is not on disk and could not be downloaded ({type(error).__name__}); "
             "go online and run `s1a doctor --fix`, or set S1A_ENCODER_DIR to a copy."
         ) from error
     if not _is_whole(path, file, verify=True):

@@ -7,7 +7,7 @@ import numpy as np
 
 from s1a.decisions.local.encoder import Vectors
 from s1a.decisions.local.goal_reading import Goal
-from s1a.decisions.local.goal_tagger import DENIED, ITEM, NAME, THING, VALUE, VERB
+from s1a.decisions.local.goal_tagger import DENIED, ITEM, KEY, NAME, THING, VALUE, VERB
 
 ENTRIES = frozenset({"type", "append", "select", "tick", "untick", "upload"})
 _SAME_MEANING = 0.6
@@ -69,18 +69,35 @@ class Ledger:
                 [self.entered, self.last, goal.overlap(step.get("replaces", "")).hits], axis=0
             )
             self.uncommitted += 1
+            if (self.last * goal.tags[:, ITEM]).max() > 0.5:
+                # The thing is only now being sought, so any "History" that was opened was not its own.
+                self.clicked *= 1 - self._of_the_item()
         else:
             _, akin, _ = goal.likeness([name])
             could_mean = goal.tags[:, VERB] + goal.tags[:, NAME] * (not goal.overlap(name).places)
             meant = (akin[0] > _SAME_MEANING) * (could_mean > 0.5)
             self.last = np.maximum(self._spoken(step.get("value") or name, "", is_entry=False), meant)
+            label = step.get("label", "")
             if not self.last.any():  # "No" under "By paid"
-                self.last = goal.overlap(step.get("label", "")).hits * (goal.tags[:, VALUE] > 0.5)
+                self.last = (
+                    (goal.overlap(label).hits + goal.opposed([label])[0] > 0.5)
+                    * (goal.tags[:, VALUE] > 0.5)
+                    * np.float32(1)
+                )
+            if (self.last * goal.tags[:, VALUE]).max() > 0.5:  # "Red" under "By colour"
+                self.last = np.maximum(self.last, goal.overlap(label).hits * (goal.tags[:, KEY] > 0.5))
             self.clicked = np.maximum(self.clicked, self.last)
             if step.get("submits") or step.get("effect") == "opened another page":
                 self.uncommitted = 0
         if step["do"] not in ("type", "enter"):  # a search box may echo what was sought
             self.located = np.maximum(self.located, goal.overlap(context_of(step)).hits)
+
+    def _of_the_item(self) -> Vectors:
+        """The names that follow "its", or stand before "of"."""
+        goal = self._goal
+        names = (chunk for chunk in goal.chunks if goal.tags[chunk.start, NAME] > 0.5)
+        padded = ["", *goal.stems, ""]
+        return goal.mask(*(one for one in names if padded[one.start] == "its" or padded[one.end + 1] == "of"))
 
     def _spoken(self, value: str, label: str, *, is_entry: bool = True) -> Vectors:
         """The words that a value stands for, with those of its field's label."""

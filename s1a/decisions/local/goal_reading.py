@@ -1,5 +1,6 @@
 """What each word of a goal is there for, and how texts from a page line up with those words."""
 
+import re
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
@@ -12,11 +13,30 @@ from numpy.typing import NDArray
 
 from s1a.decisions import phrases
 from s1a.decisions.local.encoder import Encoder, Vectors
-from s1a.decisions.local.goal_tagger import BEGINS, DENIED, KEY, PARTS, TAGS, VALUE, VERB, shared_tagger
+from s1a.decisions.local.goal_tagger import (
+    BEGINS,
+    DENIED,
+    ITEM,
+    KEY,
+    NAME,
+    PARTS,
+    TAGS,
+    THING,
+    VALUE,
+    VERB,
+    shared_tagger,
+)
 from s1a.decisions.phrases import Span, stems
+from s1a.decisions.wording import FUNCTION_WORDS
 
 _NAME_WORDS = 12
 _CACHED_GOALS, _CACHED_TEXTS = 32, 5000
+_SURE_TAG = 0.75
+_PRONOUNS = ("me", "us", "it", "them")
+_SWAP = re.compile(
+    r"\b(?:replace|swap|change) (?:[\"“'‘](.{1,200}?)[\"”'’]|the (?:word|phrase|typo) (.{1,200}?)) (?:with|for|by|to) ",
+    re.IGNORECASE,
+)
 
 
 class Reader:
@@ -81,6 +101,7 @@ class Goal:
         for start, end in map(self.words_in, self.quotations):
             if end - start > 1:  # a quotation plays one part
                 self.tags[start:end, :BEGINS] = self.tags[start:end, :BEGINS].mean(axis=0)
+        self._tidy_tags()
         self.given: dict[str, Span] = {}
         for name, value in values:
             self._add(name.replace("_", " "), KEY)
@@ -89,7 +110,7 @@ class Goal:
         self.is_own = (np.arange(self.size) < self.own_words).astype(np.float32)
         self.parts = self.tags[:, :PARTS]
         self.content = np.minimum(self.parts.sum(axis=1), 1)
-        self.quoted = self.mask(*(self.words_in(span) for span in self.quotations))
+        self.quoted = self.mask_of(self.quotations)
         self.stems = ["".join(stems(self.text[start:end])) for start, end in self.units]
         self.chunks = self._chunks()
         self._read_pieces()
@@ -123,6 +144,24 @@ class Goal:
     def hits(self, texts: Sequence[str]) -> Vectors:
         return np.array([self.overlap(text).hits for text in texts], dtype=np.float32).reshape(-1, self.size)
 
+    def opposed(self, texts: Sequence[str]) -> Vectors:
+        """By text, the goal's words that are one of its words negated, as "unpaid" is of "Paid"."""
+        roots = [re.sub(r"^(?:un|non|in|dis)(?=...)|.*", "", stem, count=1) for stem in self.stems]
+        found = [[root in stems(text) for root in roots] for text in texts]
+        opposed: Vectors = np.array(found, dtype=np.float32).reshape(-1, self.size) * self.tags[:, VALUE]
+        return opposed
+
+    def nearness(self, texts: Sequence[str]) -> Vectors:
+        """For each text, its cosine with the whole goal and with what the goal is about."""
+        telling = (
+            self.content * (1 - self.tags[:, VERB]) * (1 - 0.9 * self.tags[:, VALUE] * self._has_topic) > 0.5
+        )
+        topic = " ".join(self.said(Span(at, at + 1)) for at in np.flatnonzero(telling).tolist())
+        own = self.reader.encoder.embed([self.own_text, topic or self.own_text])
+        there = np.array([[bool(text)] for text in texts], dtype=np.float32).reshape(-1, 1)
+        near: Vectors = self.reader.embed(texts)[0] @ own.T * there
+        return near
+
     def likeness(self, texts: Sequence[str]) -> tuple[Vectors, Vectors, Vectors]:
         """By text and word of the goal, their cosine and their shared meaning; and each text's meanings."""
         vectors, meanings = self.reader.embed(texts)
@@ -143,6 +182,34 @@ class Goal:
     def _by_word(self, by_piece: Vectors) -> Vectors:
         by_word: Vectors = (by_piece[:, :, None] * self._cover).max(axis=1)
         return by_word
+
+    @property
+    def _has_topic(self) -> bool:
+        """Whether the goal names more than the values to enter."""
+        return bool(self.tags[:, [ITEM, NAME, THING]].max() > 0.5)
+
+    def _tidy_tags(self) -> None:
+        """Where syntax knows better than the tagger."""
+        quoted = self.mask_of(self.quotations)
+        for at, (start, end) in enumerate(self.units):
+            if (
+                self.text[start:end] in FUNCTION_WORDS
+                and not quoted[at]
+                and self.tags[at, :PARTS].max() < _SURE_TAG
+            ):
+                self.tags[at, [VALUE, ITEM]] = 0
+        doubted = (
+            (quoted > 0) & (self.tags[:, :PARTS].argmax(axis=1) == ITEM) & (self.tags[:, ITEM] < _SURE_TAG)
+        )
+        if self.tags[~doubted, ITEM].max(initial=0) > _SURE_TAG:  # a goal is about one thing
+            self.tags[doubted, VALUE], self.tags[doubted, ITEM] = 1, 0
+        if found := _SWAP.search(self.text):
+            old = self.mask_of([Span(*found.span(found.lastindex or 0))]) > 0
+            if self.tags[~old, ITEM].max(initial=0) > 0.5:  # the words are in that thing, and are not one
+                self.tags[old, VALUE], self.tags[old, ITEM] = 1, 0
+
+    def mask_of(self, characters: Sequence[Span]) -> Vectors:
+        return np.array([any(a <= start < b for a, b in characters) for start, _ in self.units], np.float32)
 
     def _add(self, text: str, part: int) -> Span:
         self.text += " "
@@ -169,11 +236,18 @@ class Goal:
     def _read_pieces(self) -> None:
         # Single words as well as phrases, so that a wrong border between phrases costs little.
         singles = [Span(at, at + 1) for at in range(self.size) if not self.quoted[at]]
-        pieces = list(dict.fromkeys([*self.chunks, *singles])) or [Span(0, self.size)]
-        self._vectors, self._meanings = self.reader.embed([self.said(piece) for piece in pieces])
+        parted = {  # "sign me out"
+            Span(at - 1, at + 2): f"{self.said(Span(at - 1, at))} {self.said(Span(at + 1, at + 2))}"
+            for at in range(1, self.size - 1)
+            if self.stems[at] in _PRONOUNS and self.tags[[at - 1, at + 1], VERB].min() > 0.5
+        }
+        pieces = list(dict.fromkeys([*self.chunks, *parted, *singles])) or [Span(0, self.size)]
+        self._vectors, self._meanings = self.reader.embed(
+            [parted.get(one) or self.said(one) for one in pieces]
+        )
         self._cover = np.array([self.mask(piece) for piece in pieces])
         in_phrase = self.mask(*(chunk for chunk in self.chunks if chunk.end - chunk.start > 1))
-        is_part = np.array([piece not in self.chunks for piece in pieces])
+        is_part = np.array([piece not in self.chunks and piece not in parted for piece in pieces])
         self._cover[is_part] *= 1 - 0.25 * in_phrase
 
     def _overlap(self, own: Sequence[str]) -> Overlap:

@@ -44,8 +44,9 @@ class GoalTagger:
 
     def probabilities(self, state: Any, question: Question) -> list[float]:
         by_kind = dict(zip(KINDS, self._read(state["goal"])[1], strict=True))
-        if self.tags(state["goal"])[:, [ITEM, THING]].max(axis=0).min() > 0.5:
-            # One thing of a kind is found through that kind's list, which is a task's way of working.
+        strongest = self.tags(state["goal"]).max(axis=0)
+        if min(strongest[ITEM], strongest[THING]) > 0.5 or strongest[VALUE] > 0.5:
+            # Finding one thing of a kind through its list, and entering a value, are a task's ways of working.
             by_kind["page"], by_kind["task"] = sorted([by_kind["page"], by_kind["task"]])
         return softmax(np.array([by_kind[kind] for kind in question.outcomes]))
 

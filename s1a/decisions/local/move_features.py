@@ -47,6 +47,7 @@ _GOAL_MEANINGS = (
 )
 HARMS = "delete buy subscribe unsubscribe logout share report pay reset archive revoke"
 _SURROUNDINGS = ("banner", "navigation", "contentinfo", "complementary")
+_TOP_RESULT = re.compile(r"\b(?:top|best|first) (?:search )?(?:result|hit|match|link|one)\b", re.IGNORECASE)
 _CELLS = re.compile(r" \| |\n")
 
 
@@ -58,7 +59,8 @@ def move_features(reader: Reader, state: Any, moves: Moves) -> Columns:
         move.get("value") if move["do"] in ENTRIES and "value" in move else name_of(move) for move in moves
     ]
     columns = _plain(moves) | _spelling(goal, ledger, moves, names) | _sense(goal, ledger, moves, names)
-    columns |= _context(goal, ledger, moves)
+    columns |= _context(goal, ledger, moves) | _topic(goal, moves, columns["said as name"] > 0.5)
+    columns |= _flags(goal, ledger, moves, columns)
     columns |= situation(goal, ledger, state)
     return columns | _rivals(columns, moves)
 
@@ -88,6 +90,8 @@ def _plain(moves: Moves) -> Columns:
         "around": np.isin(regions, _SURROUNDINGS),
         "in dialog": regions == "dialog",
         "in search": (regions == "search") | (roles == "searchbox"),
+        "result": np.minimum(each("result"), 2),
+        "narrows": np.array(["?" in move.get("address", "") for move in moves]),
         "leaves": np.array(["address" in move for move in moves]),
         "icon": np.array(["icon" in move for move in moves]),
         "stands for": np.array(["value" in move and move["do"] == "click" for move in moves]),
@@ -195,13 +199,14 @@ def _context(goal: Goal, ledger: Ledger, moves: Moves) -> Columns:
         move.get("name", "") if "value" in move and move["do"] in ENTRIES else move.get("label", "")
         for move in moves
     ]
-    label_hits = goal.hits(labels)
+    opposed = goal.opposed(labels)
+    label_hits = np.maximum(goal.hits(labels), opposed)
     _, akin, _ = goal.likeness([label if len(label) < 40 else "" for label in labels])
     cues = goal.tags[:, KEY] + goal.tags[:, VERB] + goal.tags[:, THING]
     own = goal.hits([move.get("value") or name_of(move) for move in moves])
     # "Yes" under "By status" is wanted when the goal says "status" just beside "yes".
     nearby = np.array([np.convolve(row, [0.5, 0.8, 1, 0, 1, 0.8, 0.5])[3:-3] for row in own]).clip(0, 1)
-    wanted = phrases.ordinal(goal.text)
+    wanted = wanted_place(goal)
     return {
         "context item": _share(hits, goal.tags[:, ITEM]),
         "context cell item": _share(whole, goal.tags[:, ITEM]),
@@ -217,9 +222,47 @@ def _context(goal: Goal, ledger: Ledger, moves: Moves) -> Columns:
             np.maximum(label_hits, akin) * (goal.tags[:, KEY] + goal.tags[:, THING]) * ledger.left
         ).max(axis=1),
         "label beside": (np.maximum(label_hits, akin) * nearby * cues).max(axis=1),
-        "label denied": (label_hits * goal.tags[:, DENIED]).max(axis=1),
+        "label denied": np.maximum(label_hits * goal.tags[:, DENIED], opposed).max(axis=1),
         "heading hits": goal.hits([move.get("heading", "") for move in moves]) @ goal.content,
         "at place": np.array([_is_at(wanted, move) for move in moves]),
+    }
+
+
+def _topic(goal: Goal, moves: Moves, is_named: Any) -> Columns:
+    """How near a move is to what the goal is about, where the two share no word: "Trees" for "Oak"."""
+
+    def place(move: Mapping[str, Any]) -> str:
+        if move["do"] != "click":
+            return ""
+        return _CELLS.split(move["row"])[0][:40] if move.get("alike") and move.get("row") else name_of(move)
+
+    whole, topic = goal.nearness([place(move) for move in moves]).T
+    is_untried = np.array([not (move.get("visited") or move.get("times done")) for move in moves])
+    columns = {}
+    for name, near in (("whole", whole), ("topic", topic)):
+        # Among controls that the goal names outright, its order decides.
+        near[is_named] = near[is_named].max(initial=0)
+        # Stretched, since the trees see only fifths.
+        columns[f"near {name}"] = 2 * near
+        columns[f"near {name} gap"] = 4 * np.clip(near - (near * is_untried).max(), -0.3, 0)
+    return columns
+
+
+def _flags(goal: Goal, ledger: Ledger, moves: Moves, columns: Columns) -> Columns:
+    """Whether "Yes" or "No" under a label says of it what the goal says."""
+    labels = [move.get("label", "") for move in moves]
+    hits, wanted = goal.hits(labels), goal.tags[:, VALUE] * ledger.left
+    denied = (np.maximum(hits * goal.tags[:, DENIED] * wanted, goal.opposed(labels) * ledger.left)).max(
+        axis=1
+    )
+    affirmed = (hits * (1 - goal.tags[:, DENIED]) * wanted).max(axis=1)
+    is_yes, is_no = columns["yes"] > 0.4, columns["cancel"] > 0.4
+    claimed = goal.hits([move.get("value", "") for move in moves]).max(axis=0)
+    is_shut_list = columns["do click"] & columns["role combobox"] & ~columns["expanded"]
+    return {
+        "flag agrees": is_yes * affirmed + is_no * denied,
+        "flag disagrees": is_yes * denied + is_no * affirmed,
+        "list for the rest": is_shut_list * (wanted * (1 - claimed)).max(),
     }
 
 
@@ -267,7 +310,8 @@ def _rivals(columns: Columns, moves: Moves) -> Columns:
         "deed on item": columns["akin verb left"] * columns["context item"] * columns["do click"] * fresh,
         "kind": np.maximum(columns["shares thing"], columns["context thing"]) * pressing * is_away,
         "likely place": columns["near item"] * columns["leaves"] * (columns["visited"] == 0),
-        "flag": columns["label value left"] * (columns["yes"] + columns["cancel"]) * columns["do click"],
+        "flag": columns["flag agrees"] * columns["do click"],
+        "placed": columns["at place"] * fresh,
         "hit": columns["hits left"] * columns["do click"] * fresh,
         "suggestion": columns["new"]
         * np.maximum(columns["hits last"], columns["affixes"])
@@ -313,7 +357,12 @@ def situation(goal: Goal, ledger: Ledger, state: Any) -> Columns:
         "opening left": (goal.verbs * goal.meaning("open click") * _after_last(ledger.entered)).max()
         * ("query" in last),
         "denied deed": (goal.tags[:, VERB] * goal.tags[:, DENIED]).max(),
-        "has place": phrases.ordinal(goal.text) != 0,
+        "has place": wanted_place(goal) != 0,
+        "place left": wanted_place(goal) != 0
+        and not any(_is_at(wanted_place(goal), step) for step in ledger.steps),
+        "last result": "result" in last,
+        "last searched": "query" in last,
+        "has results": bool(page.get("search results")),
         "on item": _share(ledger.subject[None], goal.tags[:, ITEM])[0],
         "on kind": _share(ledger.heading[None], goal.tags[:, THING])[0],
         "on key": _share(ledger.heading[None], goal.tags[:, KEY])[0],
@@ -360,5 +409,11 @@ def _is_last(goal: Goal, place: Span) -> bool:
     return not (goal.content[place.end : goal.own_words] > 0.5).any()
 
 
+def wanted_place(goal: Goal) -> int:
+    return phrases.ordinal(goal.text) or int(_TOP_RESULT.search(goal.text) is not None)
+
+
 def _is_at(wanted: int, move: Mapping[str, Any]) -> bool:
+    if "result" in move:
+        return bool(move["result"] == wanted)
     return bool(wanted) and move.get("place") == (wanted if wanted > 0 else move.get("alike"))

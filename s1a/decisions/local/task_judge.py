@@ -12,7 +12,7 @@ from s1a.decisions.local.goal_matcher import GoalMatcher
 from s1a.decisions.local.goal_reading import Goal, Reader
 from s1a.decisions.local.goal_tagger import BEGINS, DENIED, ITEM, KEY, NAME, THING, VALUE, VERB
 from s1a.decisions.local.head import softmax
-from s1a.decisions.local.move_features import Columns, as_rows, situation
+from s1a.decisions.local.move_features import Columns, as_rows, situation, wanted_place
 from s1a.decisions.local.trees import Trees
 from s1a.decisions.questions import Question
 
@@ -79,6 +79,8 @@ def met_features(reader: Reader, state: Any) -> Columns:
         "last kind": (ledger.last * (goal.tags[:, KEY] + goal.tags[:, THING])).max(),
         "ends on thing": _final(goal, THING)[goal.chunks[-1].start] if goal.chunks else 0,
         "address values": goal.overlap(page.get("url", "").partition("?")[2]).hits @ goal.tags[:, VALUE],
+        "last at place": last.get("result") == wanted_place(goal),
+        "last flag": "label" in last and "address" in last and (ledger.last * goal.tags[:, VALUE]).max(),
         "last item": (ledger.last * goal.tags[:, ITEM]).max(),
         "last opens": own[reader.columns("edit add more reply forward")].sum(),
         "last ticked": last["do"] in ("tick", "untick", "select"),
