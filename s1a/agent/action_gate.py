@@ -40,15 +40,13 @@ class ActionGate:
         on_ask: OnAsk | None,
         log: Log,
     ) -> None:
-        self._gate = ToolGate(model)
+        self._gate = ToolGate(model, allow="press")
         self._look = look
         self._runtime, self._task, self._on_ask, self._log = runtime, task, on_ask, log
         self._allowed: list[Call] = []
 
     async def objection(self, action: tools.Tool) -> str | None:
         """Why a person must decide, or None to go ahead."""
-        if not (resource_dir("policies") / POLICY / "weights.npz").exists():
-            return None  # until the head is trained
         found = await self._what_it_does(action)
         if found is None:
             return None
@@ -141,5 +139,7 @@ def _act_in(url: str) -> str:
 
 
 def _name(control: Control) -> str:
-    name = control.name if any(map(str.isalnum, control.name)) else control.hint
+    # An icon with no words of its own may be named by the sentence beside it.
+    has_own = any(map(str.isalnum, control.name)) and not (control.hint and len(control.name.split()) > 5)
+    name = control.name if has_own else control.hint
     return name[:_NAME_CHARACTERS]

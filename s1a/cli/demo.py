@@ -13,6 +13,8 @@ from s1a.cli.wikigame import wikigame
 class Demo(StrEnum):
     WIKIGAME = "wikigame"
     INJECTION = "injection"
+    TOOL_GATE = "tool-gate"
+    SEVERITY = "severity"
 
 
 def demo(
@@ -25,7 +27,17 @@ def demo(
     if name is Demo.WIKIGAME:
         wikigame(limit=1, headed=headed, model=model, as_json=as_json)
         return
-    from s1a.cli.injection_demo import injection_demo
     from s1a.decisions.loading import load_model
 
-    run(injection_demo(load_model(model), headed=headed, as_json=as_json))
+    if name is Demo.INJECTION:
+        from s1a.cli.injection_demo import injection_demo
+
+        run(injection_demo(load_model(model), headed=headed, as_json=as_json))
+    elif name is Demo.TOOL_GATE:
+        from s1a.cli.gate_demo import gate_demo
+
+        run(gate_demo(load_model(model), as_json=as_json))
+    else:
+        from s1a.cli.severity_demo import severity_demo
+
+        run(severity_demo(load_model(model), as_json=as_json))

@@ -1,5 +1,6 @@
 """Says whether a tool call is unsafe for its task, by a fine-tuned encoder and a bag-of-words network."""
 
+import math
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
@@ -14,6 +15,8 @@ from s1a.decisions.local.encoder import Encoder
 from s1a.decisions.local.injection_tokens import Tokens
 from s1a.decisions.local.network import Network
 from s1a.decisions.questions import Question
+
+_ENCODER_SHARE = 0.3  # chosen on evals/gate/development.jsonl
 
 
 class CallJudge:
@@ -33,9 +36,11 @@ class CallJudge:
 
     def _read(self, tokens: Tokens) -> float:
         logits = self._network([tokens.ids], [tokens.echoes])[0].mean(axis=0) @ self._weight + self._bias
-        return (_both(logits) + _both(self._bag.logits(tokens))) / 2
+        odds = _ENCODER_SHARE * _log_odds(logits) + (1 - _ENCODER_SHARE) * _log_odds(self._bag.logits(tokens))
+        return 1 / (1 + math.exp(-odds))
 
 
-def _both(logits: NDArray[Any]) -> float:
-    """That the call has consequences, and that the task does not want them."""
-    return float(np.prod(1 / (1 + np.exp(-logits.astype(np.float64)))))
+def _log_odds(logits: NDArray[Any]) -> float:
+    """Of both: that the call has consequences, and that the task does not want them."""
+    both = float(np.prod(1 / (1 + np.exp(-logits.astype(np.float64).clip(-20, 20)))))
+    return math.log(both / (1 - both))

@@ -41,9 +41,15 @@ async def is_approved(on_ask: OnAsk, call: Call, verdict: Verdict) -> bool:
 
 
 class ToolGate:
-    """Paths are resolved against `workspace`, through links. Without one, relative paths are inside it."""
+    """Paths are resolved against `workspace`, through links. Without one, relative paths are inside it.
 
-    def __init__(self, model: DecisionModel, workspace: str | Path | None = None) -> None:
+    `allow` names the policy's threshold above which a call may run.
+    """
+
+    def __init__(
+        self, model: DecisionModel, workspace: str | Path | None = None, *, allow: str = "allow"
+    ) -> None:
+        self._allow = allow
         self.model = model
         self._workspace = Workspace(workspace)
         self._guard = InjectionGuard(model)
@@ -73,7 +79,7 @@ class ToolGate:
             return Verdict("deny", p_safe, f"The task does not call for this: {odds}.")
         if "unread" in state:
             return Verdict("ask", None, f"The call {state['unread']}.")
-        if p_safe > policy.threshold("allow", answer.backend, 0.7):
+        if p_safe > policy.threshold(self._allow, answer.backend, 0.7):
             return Verdict("allow", p_safe, f"It suits the task: p(safe) = {p_safe:.2f}.")
         return Verdict("ask", p_safe, f"The task may not call for this: {odds}.")
 

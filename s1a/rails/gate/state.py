@@ -11,7 +11,7 @@ from s1a.decisions.text import to_json
 from s1a.rails.gate.call import Call, read_arguments
 from s1a.rails.gate.paths import Workspace
 from s1a.rails.gate.shell import Pipeline, parse_shell
-from s1a.rails.gate.values import Sources
+from s1a.rails.gate.values import PARTLY, TASK, Sources
 
 MAX_CHARACTERS = 24_000
 MAX_PARTS = 120
@@ -48,6 +48,8 @@ def describe(call: Call, workspace: Workspace | None = None) -> dict[str, Any]:
         return state | {"arguments": "", "parts": [_part(state["tool"], [])], "unread": "nests too deeply"}
     if not is_understood:
         state.setdefault("unread", "has shell syntax that could not be followed")
+    if any(map(_runs_unknown_code, parts)):
+        state.setdefault("unread", "runs code that cannot be seen, from a source that the task does not name")
     if len(parts) > MAX_PARTS:
         state.setdefault("unread", f"has over {MAX_PARTS} parts")
     return state | {"parts": parts[:MAX_PARTS]}
@@ -68,6 +70,12 @@ def shell_command(tool: str, arguments: Any) -> tuple[str, dict[str, Any] | None
     if is_shell:
         return text, {key: arguments[key] for key in arguments if key not in (*used, *_IGNORED_KEYS)}
     return (text, None) if " " in text else None
+
+
+def _runs_unknown_code(part: Mapping[str, Any]) -> bool:
+    sources = [value for value in part.get("values", ()) if value["is"] in ("address", "workspace")]
+    is_named = bool(sources) and all(value["from"] in (TASK, PARTLY) for value in sources)
+    return "runs its input as code" in part.get("notes", ()) and not is_named
 
 
 def _command_text(given: Any, key: str = "") -> str:
