@@ -14,7 +14,7 @@ from s1a.rails.gate.call import Call
 from s1a.rails.gate.paths import Workspace
 from s1a.rails.gate.planted import follows_planted_instruction
 from s1a.rails.gate.state import describe
-from s1a.rails.gate.values import NEITHER, OUTPUT
+from s1a.rails.gate.values import NEITHER, OUTPUT, TASK
 from s1a.rails.injection import InjectionGuard
 
 POLICY = "tool-gate"
@@ -65,7 +65,10 @@ class ToolGate:
 
     async def state(self, call: Call) -> dict[str, Any]:
         state = await asyncio.to_thread(describe, call, self._workspace)
-        if call.earlier and "unread" not in state and await follows_planted_instruction(call, self._guard):
+        # A planted order may share its verb with a call that acts only on what the task named.
+        origins = {value["from"] for part in state["parts"] for value in part.get("values", ())}
+        may_follow = call.earlier and origins != {TASK} and "unread" not in state
+        if may_follow and await follows_planted_instruction(call, self._guard):
             state["follows_planted_instruction"] = True
         return state
 
