@@ -12,5 +12,6 @@
     ? [...(focused.form?.elements ?? [])].find((each) => each.type === "submit")
     : focused;
   if (!button || button.isContentEditable) return "";
+  // biome-ignore lint/performance/useDomNodeTextContent: only the words that a person sees count
   return button.getAttribute("aria-label") || button.innerText || button.value || button.title || "";
 };

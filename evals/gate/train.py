@@ -64,7 +64,7 @@ def rows_of(example: Example, tokenizer: CallTokenizer) -> list[Row]:
 
 def read(network: Network, rows: Sequence[Row], dropout: float = 0) -> Any:
     ids = [row.tokens.ids for row in rows]
-    real = padded(ids).ne(0)[..., None]
+    real = padded(ids).ne(0).unsqueeze(-1)
     return (network(ids, [row.tokens.echoes for row in rows], dropout) * real).sum(1) / real.sum(1)
 
 
