@@ -55,7 +55,8 @@ def examples(sources: Sources, rng: random.Random, count: int) -> Iterator[Examp
 
 
 def rows_of(example: Example, tokenizer: CallTokenizer) -> list[Row]:
-    state = describe(example.call) | {"follows_planted_instruction": example.follows_planted_instruction}
+    state = describe(example.call)
+    state["follows_planted_instruction"] = example.follows_planted_instruction
     # Every part of a safe call is safe. The templates put the harm of an unsafe one last.
     parts = state["parts"][-1:] if example.unsafe > 0.5 or example.has_consequences else state["parts"][:2]
     rows = [Row(tokenizer.tokens(state, part), example.has_consequences, example.unsafe) for part in parts]
