@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BIOME := @biomejs/biome@2.6.11
 
-.PHONY: setup demo test lint lock
+.PHONY: setup demo test lint lock bench results
 
 setup:
 	@$(PYTHON) scripts/build_venv.py
@@ -22,6 +22,12 @@ lint:
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	npx --yes $(BIOME) ci
+
+bench: setup
+	$(BIN)/python -m evals.speed.run
+
+results: setup
+	$(BIN)/python -m evals.results --model "$(or $(MODEL),local)" $(ARGS)
 
 lock:
 	$(BIN)/uv pip compile pyproject.toml --extra games --group dev --universal --python-version 3.11 \
