@@ -78,7 +78,6 @@ async def test_a_menu_that_leads_nowhere_ends_the_run_with_a_reason(run, browser
     assert 1 <= len(result.steps) <= 4
 
 
-@pytest.mark.xfail(reason="the embedded goal-met head takes this refusal for a success")
 async def test_a_refused_form_is_not_claimed_as_done(run, browser, hard):
     goal = "Subscribe to the newsletter with the email ada@example.com"
     result = await run(browser, hard.url_of("false-success"), goal)

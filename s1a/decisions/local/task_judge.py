@@ -1,5 +1,6 @@
 """The head behind `goal-met`: whether a page, or the steps so far, meet a goal."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,6 +18,11 @@ from s1a.decisions.local.trees import Trees
 from s1a.decisions.questions import Question
 
 _FINAL_DEEDS = "open click search fill choose filter login expand"
+_NEGATION = re.compile(
+    r"\b(?:(?:could|can|ca|was|were|has|have|is|are|did) ?(?:not|n't)|unable to|failed to|^not)"
+    r"(?: (?:been|be|yet))* (\w+(?: \w+){0,2})|([^\W\d]+) failed\b",
+    re.IGNORECASE,
+)
 
 
 class TaskJudge:
@@ -51,7 +57,7 @@ def met_features(reader: Reader, state: Any) -> Columns:
     heading = (page.get("headings") or [page.get("title", "")])[0]
     final_verb = _final(goal, VERB)
     final_deed = goal.means(final_verb)
-    return situation(goal, ledger, state) | {
+    features = situation(goal, ledger, state) | {
         "values left": left[:, VALUE].sum(),
         "share left": left.sum() / max(goal.parts[: goal.own_words].sum(), 1),
         "given left": (ledger.left * goal.tags[:, VALUE] * (1 - goal.is_own)).max(),
@@ -86,6 +92,21 @@ def met_features(reader: Reader, state: Any) -> Columns:
         "last ticked": last["do"] in ("tick", "untick", "select"),
         "last accepted": last["do"] == "accept" or "dialog" in last,
     }
+    if any(_denies_deed(goal, line) for line in page.get("news", [])[:3]):
+        return features | {"news success": 0, "news deed": 0, "news failure": 1}
+    return features
+
+
+def _denies_deed(goal: Goal, line: str) -> bool:
+    """To the encoder, "was not saved" looks like "was saved", so a negation is read by its grammar."""
+    denied = [
+        words for found in _NEGATION.finditer(line.replace("’", "'")) for words in found.groups() if words
+    ]
+    if not denied:
+        return False
+    near, akin, meanings = goal.likeness([word for words in denied for word in (words, *words.split())])
+    is_asked = (np.maximum(near, akin) * goal.deeds).max() > 0.5
+    return bool(is_asked or meanings[:, goal.reader.columns("submit success")].sum(axis=1).max() > 0.5)
 
 
 def _final(goal: Goal, part: int) -> Vectors:
