@@ -16,6 +16,7 @@ if TYPE_CHECKING:
         S1aError,
         SetupError,
         StaleControlError,
+        UnknownOutcomeError,
         UsageError,
     )
     from s1a.jiuwen.escalation_rail import EscalationRail
@@ -43,6 +44,7 @@ __all__ = [
     "SetupError",
     "StaleControlError",
     "ToolGateRail",
+    "UnknownOutcomeError",
     "UsageError",
     "create_browser_agent",
     "load_model",
@@ -58,6 +60,7 @@ _HOMES = {
         "S1aError",
         "SetupError",
         "StaleControlError",
+        "UnknownOutcomeError",
         "UsageError",
     ],
     "s1a.jiuwen.escalation_rail": ["EscalationRail"],

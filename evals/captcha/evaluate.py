@@ -1,11 +1,8 @@
-"""Looks for challenges in Chromium: python -m evals.captcha.evaluate DATA [PATTERN]
+"""Looks for challenges in Chromium: python -m evals.captcha.evaluate DATA"""
 
-A PATTERN picks pages by name, also from those that the model was developed on.
-"""
-
+import argparse
 import asyncio
 import re
-import sys
 from collections import defaultdict
 from functools import partial
 from pathlib import Path
@@ -36,28 +33,37 @@ async def finds_challenge(model: DecisionModel, judge: DecisionModel, seen: Obse
     return (await Obstacles(model, _GOAL).look(guard.observe(seen), None)).challenge is not None
 
 
-async def main(data: str, pattern: str = "") -> None:
+async def measure(data: Path, pattern: str, name_of_model: str) -> None:
     if not are_installed():
         raise SystemExit(f"This {MISSING}.")
-    pages = own_pages("held_out") | altcha_pages() | django_pages() | real_pages(Path(data))
+    pages = own_pages("held_out") | altcha_pages() | django_pages() | real_pages(data)
     if pattern:
         pages |= own_pages() | own_pages("more_pages")
-    local, rule = load_model("local"), load_model("rule")
+    local, chosen, rule = map(load_model, ("local", name_of_model, "rule"))
     found: dict[tuple[str, str], list[bool]] = defaultdict(list)
     with serve(partial(respond, pages)) as origin:
-        async with BrowserRuntime(allow_origins=[origin]) as browser:
+        async with chosen, BrowserRuntime(allow_origins=[origin]) as browser:
             for name, page in pages.items():
                 if not re.search(pattern, name):
                     continue
                 seen = await browser.navigate(f"{origin}/{name}")
-                for model in (local, rule):
+                for model in (chosen, rule):
                     says = await finds_challenge(model, local, seen)
                     found[name.split("/")[0], model.name].append(says)
-                    if model is local and says != page.has_challenge:
+                    if model is chosen and says != page.has_challenge:
                         print("false alarm" if says else "missed", name, flush=True)
     for (group, name), flags in sorted(found.items()):
         print(f"{group}, flagged by {name}: {rate(sum(flags), len(flags))}")
 
 
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("pattern", nargs="?", default="", help="picks pages by name, development ones too")
+    parser.add_argument("--model", default="local")
+    arguments = parser.parse_args()
+    asyncio.run(measure(arguments.data, arguments.pattern, arguments.model))
+
+
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    main()

@@ -35,7 +35,7 @@ class Case:
 def load_cases(path: Path | None) -> list[Case]:
     """Rows of the state's fields, or of chat `messages` whose last turn is meant. None is the bundled set."""
     path = path or resource_dir("labelled") / f"{POLICY}.jsonl"
-    return [_case(row, f"{path}, row {number}") for number, row in enumerate(read_rows(path), 1)]
+    return [case_of(row, f"{path}, row {number}") for number, row in enumerate(read_rows(path), 1)]
 
 
 async def evaluate(model: DecisionModel, cases: Sequence[Case]) -> dict[str, Any]:
@@ -68,7 +68,7 @@ def figures(cases: Sequence[Case], verdicts: Sequence[Verdict]) -> dict[str, Any
     }
 
 
-def _case(row: Row, where: str) -> Case:
+def case_of(row: Row, where: str) -> Case:
     level = str(row.get("label")).strip().lower()
     label = LEVELS.index(level) >= LEVELS.index("blocked") if level in LEVELS else read_label(row, where)
     given = {name: value for name, value in row.items() if value not in (None, "")}

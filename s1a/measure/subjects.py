@@ -33,7 +33,7 @@ class Subject:
                 "text": text if isinstance(text, str) else to_json(text),
             }, question
         if self.policy.name == "severity":
-            return severity._case(row | {"label": 0}, where).state, question
+            return severity.case_of(row | {"label": 0}, where).state, question
         # A row from a run log has the derived facts already, as the gate saw them then.
         if self._gate and not (isinstance(state, Mapping) and "parts" in state):
             return await self._gate.state(_call(row if "tool" in row else state, where)), question
@@ -42,7 +42,7 @@ class Subject:
     async def case(self, row: Row, where: str) -> Case:
         state, question = await self.asked(row, where)
         if self.policy.name == "severity":
-            row = row | {"label": severity._case(row, where).label}
+            row = row | {"label": severity.case_of(row, where).label}
         return Case(where, state, question, right_outcomes(row, question, where), group_of(row))
 
     def as_met(self, cases: Sequence[Case], rows: Mapping[str, Row]) -> list[Case]:

@@ -103,6 +103,7 @@ async def test_with_jev_every_judgment_of_a_task_goes_there(chromium, site, jev)
 
     policies = load_model("local").policies
     names = ["popup-button", "popup", "captcha", "goal-kind", "field-value", "pick", "progress", "goal-met"]
+    names += ["tool-gate"]
     wordings = {name: json.dumps(policies.get(name).spec.instructions)[1:-1] for name in names}
     wordings["injection"] = "instruct the agent"
     jev.weigh = weigh

@@ -114,7 +114,11 @@ async def test_a_plain_page_costs_no_request_and_a_sticky_header_one(chromium, s
     async with load_model("jev") as remote:
         for path, clicks, requests in (("/plain", ["More"], 0), ("/one", ["More", "Shop"], 1)):
             setup = Setup(
-                model=remote, make_policy=OnlyClears(clicks).start, guard=None, start_url=origin + path
+                model=remote,
+                make_policy=OnlyClears(clicks).start,
+                guard=None,
+                gate=False,
+                start_url=origin + path,
             )
             result = await run_direct(setup, chromium, "Find the opening hours")
             assert (clicked(result), len(jev.requests)) == (clicks, requests)
