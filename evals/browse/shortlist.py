@@ -9,7 +9,7 @@ import random
 
 from evals.browse.sites import Site
 from s1a.decisions.local.encoder import shared_encoder
-from s1a.decisions.local.goal_matcher import RULED_OUT, SHORTLIST, GoalMatcher
+from s1a.decisions.local.goal_matcher import SHORTLIST, GoalMatcher
 from s1a.decisions.local.head import load_weights
 from s1a.measure.intervals import wilson
 from s1a.resources import resource_dir
@@ -27,9 +27,9 @@ def measure(sites: int, seed: int) -> dict[str, list[bool]]:
         for target in draw.sample(list(site.home.walk())[1:], 3):
             template, subject = site.goal(target)
             goal = template.format(subject)
-            rough, exact = (pages.page_odds(each, site.outline(target)) for each in pages.readings(goal))
-            if exact > 0:
-                kept["met page"].append(rough >= RULED_OUT)
+            (rough, exact), outline = pages.readings(goal), site.outline(target)
+            if pages.page_odds(exact, outline) > 0:
+                kept["met page"].append(pages.ruled_out(rough, outline) is None)
             way = [target]
             while way[-1].parent:
                 way.append(way[-1].parent)
@@ -38,8 +38,8 @@ def measure(sites: int, seed: int) -> dict[str, list[bool]]:
                 if len(offered) <= SHORTLIST:
                     continue
                 addresses = {name: address for name, (address, _) in offered.items()}
-                guessed, read = (links.link_odds(each, addresses) for each in links.readings(goal))
-                best = sorted(guessed, key=guessed.__getitem__)[-SHORTLIST:]
+                rough, exact = links.readings(goal)
+                best, read = links.shortlist(rough, addresses)[1], links.link_odds(exact, addresses)
                 kept["best link"].append(max(read, key=read.__getitem__) in best)
                 kept["right link"].append(any(offered[name][1] in way[: way.index(page)] for name in best))
     return kept

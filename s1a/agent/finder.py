@@ -23,6 +23,7 @@ from s1a.rails.page import GuardedObservation, Outline
 from s1a.runtime.observation import Control, Observation
 
 _PATIENCE = 12
+_PAST_DOUBT = 0.98
 _LOOKS_BEFORE_SEARCH = 3
 _LOOKS_FOR_A_BETTER_PASSAGE = 4
 
@@ -123,7 +124,10 @@ class Finder:
         met = answers.of("met", NoulAnswer)
         # A title and an address alone are only a promise.
         is_empty = not outline.headings and not outline.opening
-        if self._wants_page and met.noul >= self._goal_met.threshold("done", met.backend) and not is_empty:
+        needed = self._goal_met.threshold("done", met.backend)
+        if self._trail.names_goal_ahead:
+            needed = max(needed, _PAST_DOUBT)
+        if self._wants_page and met.noul >= needed and not is_empty:
             return Finish("done", f"This page meets the goal (p={met.noul:.2f}).", outline.opening or None)
         if met.noul >= self._goal_met.threshold("near", met.backend):
             self._nearest = max(self._nearest or (0, ""), (met.noul, outline.url))

@@ -24,6 +24,7 @@ _COLD_PATH_COST = 0.7
 _RETURN_COST = 0.3
 # Short of a link that plainly names the goal, a site's search is the better way.
 _SURE_LOG_ODDS = 5
+_NAMING_LOG_ODDS = 8
 _MOST_IN_PAGE_LINKS = 15
 
 
@@ -60,6 +61,14 @@ class Trail:
     def is_cold(self) -> bool:
         return all(
             lead.log_odds < _SURE_LOG_ODDS for key, lead in self._leads.items() if key not in self._tried
+        )
+
+    @property
+    def names_goal_ahead(self) -> bool:
+        """Whether this page links to one that has the goal for its name, as an index does."""
+        return any(
+            lead.log_odds >= _NAMING_LOG_ODDS and lead.found_at == self._looks and not lead.way.is_in_page
+            for lead in self._leads.values()
         )
 
     def retry(self, last: Step | None) -> Action | None:

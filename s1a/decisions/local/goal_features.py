@@ -62,7 +62,7 @@ class Goal:
         return np.hstack([lexical, vectors @ self._vectors.T, nearest_word]).astype(np.float32), vectors
 
     def share_in(self, name: str, address: str) -> float:
-        """How much of the goal a link has, word for word."""
+        """How much of the goal a link or a page's title has, word for word."""
         return self._shared(f"{name} {unquote(address)}")[0]
 
     def page_features(self, page: Mapping[str, Any]) -> Vectors:
@@ -99,6 +99,9 @@ class Goal:
             ],
             dtype=np.float32,
         )
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        return self._encoder.embed(texts)
 
     def names(self, text: str) -> bool:
         """Whether every word of the text is in the goal."""
@@ -159,6 +162,10 @@ def _stems(text: str) -> tuple[tuple[str, ...], frozenset[str]]:
 
 
 _stem = lru_cache(maxsize=_CACHED_TEXTS)(without_ending)
+
+
+def first_part(title: str) -> str:
+    return _TITLE_PARTS.split(title)[0]
 
 
 def first_lines(page: Mapping[str, Any]) -> list[str]:

@@ -8,18 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s1a.decisions.local.encoder import Encoder, Vectors
-from s1a.decisions.local.goal_features import Goal
+from s1a.decisions.local.goal_features import Goal, first_lines, first_part
 from s1a.decisions.local.head import softmax
 from s1a.decisions.local.sketch import sketcher_of
 from s1a.decisions.questions import Choice, Question
 
 NO_LINK = "none of these"
 SHORTLIST = 12
-"""How many links of a page the encoder reads."""
-RULED_OUT = -3.7
-"""A page whose sketch has lower log odds of meeting the goal is not read by the encoder."""
+"""How many of a page's links the encoder reads for their sketch's sake."""
 
-_MOST_SKETCHED = 2000
+_RULED_OUT, _TELLING_SHARE = -3.7, 0.25
+_MOST_SKETCHED, _MOST_WORDED = 2000, 6
 # In log odds, too low to be followed: a link that was not read, and one that does what the goal did not name.
 _UNREAD, _NEVER = -5, -20
 
@@ -36,15 +35,32 @@ class GoalMatcher:
     def probabilities(self, state: Any, question: Question) -> list[float]:
         rough, exact = self.readings(state["goal"])
         if not isinstance(question, Choice):
-            odds = self.page_odds(rough, state["page"])
-            return softmax(np.array([odds if odds < RULED_OUT else self.page_odds(exact, state["page"]), 0]))
+            odds = self.ruled_out(rough, state["page"]) or self.page_odds(exact, state["page"])
+            return softmax(np.array([odds, 0]))
         links = {name: address for name, address in question.criteria.items() if name != NO_LINK}
-        guessed = self.link_odds(rough, _most_alike(rough, links))
-        # By name among equals, so that the order of the options decides nothing.
-        best = sorted(guessed, key=lambda name: (-guessed[name], name))[:SHORTLIST]
+        guessed, best = self.shortlist(rough, links)
         logits = {name: min(guessed.get(name, _NEVER), _UNREAD) for name in links}
         logits |= self.link_odds(exact, {name: links[name] for name in best})
         return softmax(np.array([logits.get(name, 0) for name in question.criteria]))
+
+    def shortlist(self, rough: Goal, links: Mapping[str, Any]) -> tuple[dict[str, float], list[str]]:
+        """The sketch's log odds, and the links to read: its best, and those with most of the goal's words."""
+        shares = {name: rough.share_in(name, address or "") for name, address in links.items()}
+        by_share = sorted(links, key=lambda name: -shares[name])
+        guessed = self.link_odds(rough, {name: links[name] for name in by_share[:_MOST_SKETCHED]})
+        # By name among equals, so that the order of the options decides nothing.
+        by_odds = sorted(guessed, key=lambda name: (-guessed[name], name))
+        worded = sorted(
+            (name for name in by_odds if shares[name] >= _TELLING_SHARE), key=lambda n: -shares[n]
+        )
+        return guessed, list(dict.fromkeys([*by_odds[:SHORTLIST], *worded[:_MOST_WORDED]]))
+
+    def ruled_out(self, rough: Goal, page: Mapping[str, Any]) -> float | None:
+        """The sketch's log odds, for a page that the encoder need not read."""
+        if rough.share_in(first_lines(page)[0], page.get("url", "")) >= _TELLING_SHARE:
+            return None
+        odds = self.page_odds(rough, page)
+        return odds if odds < _RULED_OUT else None
 
     def page_odds(self, goal: Goal, page: Mapping[str, Any]) -> float:
         return float(self._score(goal.page_features(page)))
@@ -52,11 +68,17 @@ class GoalMatcher:
     def link_odds(self, goal: Goal, links: Mapping[str, Any]) -> dict[str, float]:
         features, vectors = goal.link_features(links)
         # What a name says whatever the goal: "Help" leads on, and "Log out" does harm.
+        # A deed comes first, so what follows a dash or a colon only describes.
         weights = self._weights
-        harms = vectors @ weights["harm_weights"] + weights["harm_bias"] > 0
-        unasked = [harm and not goal.names(name) for harm, name in zip(harms, links, strict=True)]
+        unasked = [
+            harm and not goal.names(name) and self._harms(goal.embed([first_part(name)]))[0]
+            for harm, name in zip(self._harms(vectors), links, strict=True)
+        ]
         scores = np.where(unasked, _NEVER, self._score(features) + vectors @ weights["hub"])
         return dict(zip(links, scores.tolist(), strict=True))
+
+    def _harms(self, vectors: Vectors) -> Any:
+        return vectors @ self._weights["harm_weights"] + self._weights["harm_bias"] > 0
 
     def _read(self, text: str) -> tuple[Goal, Goal]:
         goal = Goal(text, self._encoder, self._weights)
@@ -66,11 +88,3 @@ class GoalMatcher:
         weights = self._weights
         hidden = np.tanh(features @ weights["hidden"] + weights["hidden_bias"])
         return hidden @ weights["output"] + weights["output_bias"]
-
-
-def _most_alike(goal: Goal, links: Mapping[str, Any]) -> Mapping[str, Any]:
-    """Of a huge page, the links that share most words with the goal, then those that come first."""
-    if len(links) <= _MOST_SKETCHED:
-        return links
-    names = sorted(links, key=lambda name: -goal.share_in(name, links[name] or ""))
-    return {name: links[name] for name in names[:_MOST_SKETCHED]}
