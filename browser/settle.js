@@ -8,7 +8,8 @@ const LONGEST_FRAME_MS = 100;
 const LONGEST_MOTION_MS = 1000;
 const SIZE_CHECK_MS = 500;
 const SCRIPTED_FRAME_MS = 45;
-const SCRIPTED_MOVES = /opacity: 0[.;]|overflow: hidden/;
+const TICKER_PAUSE_MS = 250;
+const SCRIPTED_MOVES = /opacity:|overflow: hidden/;
 const MOVES =
   /^(opacity|visibility|transform|translate|scale|clip|left|right|top|bottom|margin|grid)|eight$|^(maxW|w)idth$/;
 
@@ -48,13 +49,14 @@ export function listenToHooks(channel) {
 
 export const askHooks = () => tellHooks("reveal");
 
-/** Scripts also animate, by setting styles frame by frame. What they moved before the action is a ticker. */
-const scripted = { earlier: new WeakSet(), lastAt: 0, isArmed: false, startedAt: 0 };
+/** Scripts also animate, by setting styles frame by frame. What moved just before the action is a ticker. */
+const scripted = { movedAt: new WeakMap(), lastAt: 0, isArmed: false, startedAt: 0 };
 const styleWatcher = new MutationObserver((records) => {
+  const now = performance.now();
   for (const { target } of records) {
-    if (!scripted.isArmed) scripted.earlier.add(target);
-    else if (!scripted.earlier.has(target) && SCRIPTED_MOVES.test(attribute(target, "style") ?? ""))
-      scripted.lastAt = performance.now();
+    const isTicker = scripted.startedAt - scripted.movedAt.get(target) < TICKER_PAUSE_MS;
+    if (!scripted.isArmed) scripted.movedAt.set(target, now);
+    else if (!isTicker && SCRIPTED_MOVES.test(attribute(target, "style") ?? "")) scripted.lastAt = now;
   }
 });
 
