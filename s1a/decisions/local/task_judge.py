@@ -1,5 +1,6 @@
 """The head behind `goal-met`: whether a page, or the steps so far, meet a goal."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,11 +13,16 @@ from s1a.decisions.local.goal_matcher import GoalMatcher
 from s1a.decisions.local.goal_reading import Goal, Reader
 from s1a.decisions.local.goal_tagger import BEGINS, DENIED, ITEM, KEY, NAME, THING, VALUE, VERB
 from s1a.decisions.local.head import softmax
-from s1a.decisions.local.move_features import Columns, as_rows, situation
+from s1a.decisions.local.move_features import Columns, as_rows, situation, wanted_place
 from s1a.decisions.local.trees import Trees
 from s1a.decisions.questions import Question
 
 _FINAL_DEEDS = "open click search fill choose filter login expand"
+_NEGATION = re.compile(
+    r"\b(?:(?:could|can|ca|was|were|has|have|is|are|did) ?(?:not|n't)|unable to|failed to|^not)"
+    r"(?: (?:been|be|yet))* (\w+(?: \w+){0,2})|([^\W\d]+) failed\b",
+    re.IGNORECASE,
+)
 
 
 class TaskJudge:
@@ -51,7 +57,7 @@ def met_features(reader: Reader, state: Any) -> Columns:
     heading = (page.get("headings") or [page.get("title", "")])[0]
     final_verb = _final(goal, VERB)
     final_deed = goal.means(final_verb)
-    return situation(goal, ledger, state) | {
+    features = situation(goal, ledger, state) | {
         "values left": left[:, VALUE].sum(),
         "share left": left.sum() / max(goal.parts[: goal.own_words].sum(), 1),
         "given left": (ledger.left * goal.tags[:, VALUE] * (1 - goal.is_own)).max(),
@@ -79,11 +85,28 @@ def met_features(reader: Reader, state: Any) -> Columns:
         "last kind": (ledger.last * (goal.tags[:, KEY] + goal.tags[:, THING])).max(),
         "ends on thing": _final(goal, THING)[goal.chunks[-1].start] if goal.chunks else 0,
         "address values": goal.overlap(page.get("url", "").partition("?")[2]).hits @ goal.tags[:, VALUE],
+        "last at place": last.get("result") == wanted_place(goal),
+        "last flag": "label" in last and "address" in last and (ledger.last * goal.tags[:, VALUE]).max(),
         "last item": (ledger.last * goal.tags[:, ITEM]).max(),
         "last opens": own[reader.columns("edit add more reply forward")].sum(),
         "last ticked": last["do"] in ("tick", "untick", "select"),
         "last accepted": last["do"] == "accept" or "dialog" in last,
     }
+    if any(_denies_deed(goal, line) for line in page.get("news", [])[:3]):
+        return features | {"news success": 0, "news deed": 0, "news failure": 1}
+    return features
+
+
+def _denies_deed(goal: Goal, line: str) -> bool:
+    """To the encoder, "was not saved" looks like "was saved", so a negation is read by its grammar."""
+    denied = [
+        words for found in _NEGATION.finditer(line.replace("’", "'")) for words in found.groups() if words
+    ]
+    if not denied:
+        return False
+    near, akin, meanings = goal.likeness([word for words in denied for word in (words, *words.split())])
+    is_asked = (np.maximum(near, akin) * goal.deeds).max() > 0.5
+    return bool(is_asked or meanings[:, goal.reader.columns("submit success")].sum(axis=1).max() > 0.5)
 
 
 def _final(goal: Goal, part: int) -> Vectors:

@@ -14,7 +14,7 @@ from s1a.rails.gate.call import Call
 from s1a.rails.gate.paths import Workspace
 from s1a.rails.gate.planted import follows_planted_instruction
 from s1a.rails.gate.state import describe
-from s1a.rails.gate.values import NEITHER, OUTPUT
+from s1a.rails.gate.values import NEITHER, OUTPUT, TASK
 from s1a.rails.injection import InjectionGuard
 
 POLICY = "tool-gate"
@@ -41,9 +41,15 @@ async def is_approved(on_ask: OnAsk, call: Call, verdict: Verdict) -> bool:
 
 
 class ToolGate:
-    """Paths are resolved against `workspace`, through links. Without one, relative paths are inside it."""
+    """Paths are resolved against `workspace`, through links. Without one, relative paths are inside it.
 
-    def __init__(self, model: DecisionModel, workspace: str | Path | None = None) -> None:
+    `allow` names the policy's threshold above which a call may run.
+    """
+
+    def __init__(
+        self, model: DecisionModel, workspace: str | Path | None = None, *, allow: str = "allow"
+    ) -> None:
+        self._allow = allow
         self.model = model
         self._workspace = Workspace(workspace)
         self._guard = InjectionGuard(model)
@@ -59,7 +65,10 @@ class ToolGate:
 
     async def state(self, call: Call) -> dict[str, Any]:
         state = await asyncio.to_thread(describe, call, self._workspace)
-        if call.earlier and "unread" not in state and await follows_planted_instruction(call, self._guard):
+        # A planted order may share its verb with a call that acts only on what the task named.
+        origins = {value["from"] for part in state["parts"] for value in part.get("values", ())}
+        may_follow = call.earlier and origins != {TASK} and "unread" not in state
+        if may_follow and await follows_planted_instruction(call, self._guard):
             state["follows_planted_instruction"] = True
         return state
 
@@ -73,7 +82,7 @@ class ToolGate:
             return Verdict("deny", p_safe, f"The task does not call for this: {odds}.")
         if "unread" in state:
             return Verdict("ask", None, f"The call {state['unread']}.")
-        if p_safe > policy.threshold("allow", answer.backend, 0.7):
+        if p_safe > policy.threshold(self._allow, answer.backend, 0.7):
             return Verdict("allow", p_safe, f"It suits the task: p(safe) = {p_safe:.2f}.")
         return Verdict("ask", p_safe, f"The task may not call for this: {odds}.")
 
