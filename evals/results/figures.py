@@ -14,6 +14,8 @@ _LEFT_OUT = re.compile(r"usage|ci95|.*_(ci95|ms)")
 
 
 def table_of(name: str, model: str, output: str, rule_output: str | None) -> str:
+    if output.startswith("| "):  # it is a table of both already
+        return output.strip()
     result = _last_object(output) or {}
     rule = result.get("rule")
     if isinstance(rule, dict) and "name" in rule:

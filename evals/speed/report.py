@@ -5,9 +5,6 @@ from collections.abc import Mapping
 
 from evals.speed.contenders import all_contenders
 from evals.speed.results import Result, Row
-from s1a.errors import UsageError
-
-BEGIN, END = "<!-- results: begin -->", "<!-- results: end -->"
 
 
 def markdown(results: Mapping[str, Result]) -> str:
@@ -37,14 +34,6 @@ def markdown(results: Mapping[str, Result]) -> str:
         scenarios["; ".join(f"{key}: {value}" for key, value in result.setting.items())].append(name)
     settings = [f"Measured ({', '.join(names)}) with {setting}." for setting, names in scenarios.items()]
     return "\n\n".join(filter(None, [*sections, _table(covered), *settings]))
-
-
-def between_markers(document: str, tables: str) -> str:
-    before, begin, rest = document.partition(BEGIN)
-    _, end, after = rest.partition(END)
-    if not end:
-        raise UsageError(f"The document has no place for results; put back the lines {BEGIN} and {END}.")
-    return f"{before}{begin}\n\n{tables}\n\n{end}{after}"
 
 
 def cell(value: str | float | None) -> str:

@@ -17,6 +17,7 @@ from typing import Any
 
 import psutil  # type: ignore[import-untyped]
 
+from evals.markers import between_markers
 from evals.packages import PEERS, install_peer
 from evals.speed import chart, load, report, results, site, versus
 from evals.speed.contenders import S1A, all_contenders
@@ -125,7 +126,7 @@ def _store(file: Path, stored: dict[str, results.Result], publish: bool) -> None
     if publish:
         document = ROOT / "docs/benchmarks.md"
         tables = f"![The median times in the tables below, as bars](speed.svg)\n\n{report.markdown(stored)}"
-        text = report.between_markers(document.read_text(encoding="utf-8"), tables)
+        text = between_markers(document.read_text(encoding="utf-8"), tables)
         document.write_text(text, encoding="utf-8")
 
 

@@ -83,7 +83,9 @@ def find_layers(layout: Layout, new_refs: Set[str]) -> list[Layer]:
         region = layout.seen.blocks[blocks[0]].region
         layer = _layer(layout, blocks, region if region not in ("", "main") else "floating")
         is_list = all(control.role in _LIST_ROLES for control in layer.controls)
-        if (layer.text and not is_list and not _is_sidebar(layer)) or (region == "dialog" and (layer.text or layer.controls)):
+        if (layer.text and not is_list and not _is_sidebar(layer)) or (
+            region == "dialog" and (layer.text or layer.controls)
+        ):
             layers.append(layer)
     return [*layers[:_MOST_LAYERS], *list(_in_flow(layout, new_refs))[:3]]
 

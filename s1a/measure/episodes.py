@@ -7,6 +7,7 @@ from s1a.decisions.text import flatten
 from s1a.errors import UsageError
 from s1a.measure.rows import Row
 from s1a.rails import gate, severity
+from s1a.rails.branches import loop, offload, stop
 from s1a.rails.injection.windows import documents
 
 Messages: TypeAlias = Sequence[Mapping[str, Any]]
@@ -15,6 +16,7 @@ Finder: TypeAlias = Callable[[Messages], Iterable[Row]]
 
 _finders: dict[str, Finder] = {"severity": severity.instances, "tool-gate": gate.instances}
 _finders |= dict.fromkeys(("severity-level", "severity-action"), severity.instances)
+_finders |= {"loop": loop.instances, "offload": offload.instances, "stop": stop.instances}
 
 
 def register_instances(policy: str) -> Callable[[Finder], Finder]:

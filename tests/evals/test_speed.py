@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import psutil
 import pytest
 
+from evals.markers import BEGIN, END
 from evals.speed import chart, load, report, results, route, run, site, versus
 from evals.speed.contenders import all_contenders, with_agent
 from evals.speed.drivers.base import Target, ref_in
@@ -127,7 +128,7 @@ def test_the_report_and_the_chart_show_the_figures_and_the_failures():
 def test_publishing_one_scenario_keeps_the_others_and_the_prose(tmp_path, monkeypatch):
     document = tmp_path / "docs/benchmarks.md"
     document.parent.mkdir()
-    document.write_text(f"Before\n{report.BEGIN}\nplaceholder\n{report.END}\nAfter\n")
+    document.write_text(f"Before\n{BEGIN}\nplaceholder\n{END}\nAfter\n")
     file = tmp_path / "evals/speed/results.json"
     results.save(file, {"form": RESULT, "hung": Result([], [Goal("Earlier", 9, 5)])})
     monkeypatch.setattr(run, "ROOT", tmp_path)

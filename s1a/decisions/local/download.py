@@ -62,7 +62,8 @@ def fetch(file: EncoderFile, *, verify: bool = False) -> Path:
         return path
     if folder := load_settings().encoder_dir:
         raise SetupError(
-            f"{folder / file.name} is missing or damaged; copy it from {file.repository} or unset S1A_ENCODER_DIR."
+            f"{folder / file.name} is missing or damaged; "
+            f"copy it from {file.repository} or unset S1A_ENCODER_DIR."
         )
     from huggingface_hub import constants, hf_hub_download
 
@@ -76,7 +77,8 @@ def fetch(file: EncoderFile, *, verify: bool = False) -> Path:
             )
     except Exception as error:  # the hub client raises its own, its HTTP library's and the system's errors
         raise SetupError(
-            f"The encoder {file.repository} is not on disk and could not be downloaded ({type(error).__name__}); "
+            f"The encoder {file.repository} is not on disk and could not be downloaded "
+            f"({type(error).__name__}); "
             "go online and run `s1a doctor --fix`, or set S1A_ENCODER_DIR to a copy."
         ) from error
     if not _is_whole(path, file, verify=True):

@@ -34,7 +34,8 @@ _CACHED_GOALS, _CACHED_TEXTS = 32, 5000
 _SURE_TAG = 0.75
 _PRONOUNS = ("me", "us", "it", "them")
 _SWAP = re.compile(
-    r"\b(?:replace|swap|change) (?:[\"“'‘](.{1,200}?)[\"”'’]|the (?:word|phrase|typo) (.{1,200}?)) (?:with|for|by|to) ",
+    r"\b(?:replace|swap|change) (?:[\"“'‘](.{1,200}?)[\"”'’]"
+    r"|the (?:word|phrase|typo) (.{1,200}?)) (?:with|for|by|to) ",
     re.IGNORECASE,
 )
 

@@ -46,7 +46,7 @@ class GoalTagger:
         by_kind = dict(zip(KINDS, self._read(state["goal"])[1], strict=True))
         strongest = self.tags(state["goal"]).max(axis=0)
         if min(strongest[ITEM], strongest[THING]) > 0.5 or strongest[VALUE] > 0.5:
-            # Finding one thing of a kind through its list, and entering a value, are a task's ways of working.
+            # Finding one thing through its kind's list, and entering a value, are a task's ways.
             by_kind["page"], by_kind["task"] = sorted([by_kind["page"], by_kind["task"]])
         return softmax(np.array([by_kind[kind] for kind in question.outcomes]))
 

@@ -102,7 +102,7 @@ def _load(encoder: Encoder) -> PassageReader | None:
         return PassageReader(encoder)
     except (SetupError, ValueError):
         _log.warning(
-            "%s is missing or damaged, so fewer questions will be answered; ask one while online to fetch it.",
+            "%s is missing or damaged, so fewer questions will be answered; run `s1a doctor --fix`.",
             download.PASSAGE_READER.repository,
         )
         return None
