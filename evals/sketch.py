@@ -21,12 +21,14 @@ _STEPS, _BATCH, _KEPT_BACK = 1500, 256, 500
 def short_texts(encoder: Encoder, draw: random.Random) -> list[str]:
     """Link names of generated sites, and phrases of the vocabulary's words, common ones more often."""
     vocabulary = encoder.tokenizer.get_vocab()
-    known = sorted((word for word in vocabulary if word.isalpha() and word.isascii()), key=vocabulary.get)
+    known = sorted(
+        (word for word in vocabulary if word.isalpha() and word.isascii()), key=vocabulary.__getitem__
+    )
 
     def word() -> str:
         return str(known[int(len(known) * draw.random() ** 2.5)])
 
-    texts = set()
+    texts: set[str] = set()
     for site in (Site(draw, False) for _ in range(60)):
         texts.update(name for page in site.home.walk() for name in site.links(page))
     named = draw.sample(sorted(texts), min(len(texts), 2000))

@@ -280,10 +280,8 @@ def document_errand(site: Site) -> Errand:
             title, draw.choice([tab, said]).removeprefix("View ")
         )
         tools = Form(site, [new_field(draw, "date", is_asked=False)], draw.button("filter"), may_delete=False)
-        page(
-            heading,
-            *[row(Element("button", draw.button("filter"), expanded=False)), tools.box][: draw.randint(0, 2)],
-        )
+        parts: list[Node] = [row(Element("button", draw.button("filter"), expanded=False)), tools.box]
+        page(heading, *parts[: draw.randint(0, 2)])
 
     def play() -> Script:
         site.has_search, site.sought = True, title * (title in goal)

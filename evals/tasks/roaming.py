@@ -35,7 +35,9 @@ def result_errand(site: Site) -> Errand:
             _article(site, wanted)
             return
         rivals = [draw.choice([one, f"{one} {text} notes"]) for one in titles[place + 1 :]]
-        offer = [row('Create the page "', link(text, f"edit?title={quote_plus(text)}"), '" here!')]
+        offer: list[Node] = [
+            row('Create the page "', link(text, f"edit?title={quote_plus(text)}"), '" here!')
+        ]
         yield from _results(
             site,
             text,

@@ -1,5 +1,6 @@
 """`s1a doctor`."""
 
+import contextlib
 import os
 import platform
 import tempfile
@@ -82,7 +83,13 @@ async def _encoder(fix: bool) -> str:
                 f"{file.name} of {download.REPOSITORY} is missing or damaged; run `s1a doctor --fix`."
             )
     shared_encoder().embed(["ready"])
-    return f"{download.REPOSITORY} is whole and runs"
+    if fix:
+        with contextlib.suppress(SetupError):  # questions are answered without it, only less often
+            download.fetch(download.PASSAGE_READER, verify=True)
+    reader = (
+        "is whole too" if download.find(download.PASSAGE_READER) else "will be fetched for the first question"
+    )
+    return f"{download.REPOSITORY} is whole and runs; {download.PASSAGE_READER.repository} {reader}"
 
 
 async def _model(fix: bool) -> str:

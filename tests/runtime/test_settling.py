@@ -143,3 +143,14 @@ async def test_a_fade_that_a_script_draws_frame_by_frame_is_waited_for(chromium,
         if (share >= 1) clearInterval(timer); }, 10)">Go</button>"""
     seen = await chromium.navigate(site({"/": html}))
     assert "Saved" in (await chromium.click(seen.controls[0].ref)).text
+
+
+async def test_a_fade_is_waited_for_though_its_element_was_styled_long_before(chromium, site):
+    html = """<p id=note>Open</p><button onclick="const start = performance.now(); note.style.opacity = 1;
+      const timer = setInterval(() => { const share = (performance.now() - start) / 300;
+        note.style.opacity = 1 - share / 2;
+        if (share >= 1) clearInterval(timer), note.remove(); }, 10)">Close</button><button>Nothing</button>"""
+    seen = await chromium.navigate(site({"/": html}))
+    await chromium.click(seen.controls[1].ref)
+    await chromium.page.evaluate("note.style.color = 'red'; new Promise((done) => setTimeout(done, 400))")
+    assert "Open" not in (await chromium.click(seen.controls[0].ref)).text

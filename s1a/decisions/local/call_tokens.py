@@ -45,7 +45,7 @@ class CallTokenizer:
         ids, marks = [START], [False]
         for text, marked in ((task, shared), (" ".join(dict.fromkeys(facts)), set()), (call, shared)):
             encoded = self._tokenizer.encode(text, add_special_tokens=False)
-            spans = [encoded.word_to_chars(word) for word in encoded.word_ids]
+            spans = [encoded.word_to_chars(word or 0) or (0, 0) for word in encoded.word_ids]
             ids += [*encoded.ids, END]
             marks += [*(stem(text[start:end].casefold()) in marked for start, end in spans), False]
         return Tokens(tuple(ids[:_MOST_TOKENS]), tuple(marks[:_MOST_TOKENS]))
