@@ -30,5 +30,5 @@ results: setup
 	$(BIN)/python -m evals.results --model "$(or $(MODEL),local)" $(ARGS)
 
 lock:
-	$(BIN)/uv pip compile pyproject.toml --extra games --group dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra games --extra desktop --group dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.lock

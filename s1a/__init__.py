@@ -7,9 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from s1a.agent.environment import Environment, Turn
     from s1a.decisions.loading import load_model
     from s1a.decisions.model import DecisionModel
     from s1a.decisions.questions import Choice, Noul, Score
+    from s1a.envs.gym import GymEnvironment
     from s1a.errors import (
         BrowserError,
         DecisionError,
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from s1a.jiuwen.gate_rail import ToolGateRail
     from s1a.jiuwen.injection_rail import InjectionGuardRail
     from s1a.jiuwen.protocol import DecisionPolicyModel
+    from s1a.jiuwen.tool_model import ToolDecisionModel
     from s1a.runtime.browser import BrowserRuntime
     from s1a.runtime.observation import Control, Observation
 
@@ -35,7 +38,9 @@ __all__ = [
     "DecisionError",
     "DecisionModel",
     "DecisionPolicyModel",
+    "Environment",
     "EscalationRail",
+    "GymEnvironment",
     "InjectionGuardRail",
     "Noul",
     "Observation",
@@ -43,7 +48,9 @@ __all__ = [
     "Score",
     "SetupError",
     "StaleControlError",
+    "ToolDecisionModel",
     "ToolGateRail",
+    "Turn",
     "UnknownOutcomeError",
     "UsageError",
     "create_browser_agent",
@@ -51,9 +58,11 @@ __all__ = [
 ]
 
 _HOMES = {
+    "s1a.agent.environment": ["Environment", "Turn"],
     "s1a.decisions.loading": ["load_model"],
     "s1a.decisions.model": ["DecisionModel"],
     "s1a.decisions.questions": ["Choice", "Noul", "Score"],
+    "s1a.envs.gym": ["GymEnvironment"],
     "s1a.errors": [
         "BrowserError",
         "DecisionError",
@@ -68,6 +77,7 @@ _HOMES = {
     "s1a.jiuwen.gate_rail": ["ToolGateRail"],
     "s1a.jiuwen.injection_rail": ["InjectionGuardRail"],
     "s1a.jiuwen.protocol": ["DecisionPolicyModel"],
+    "s1a.jiuwen.tool_model": ["ToolDecisionModel"],
     "s1a.runtime.browser": ["BrowserRuntime"],
     "s1a.runtime.observation": ["Control", "Observation"],
 }

@@ -7,7 +7,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from s1a.cli import browse, decide, demo, doctor, evaluate, fixtures, label, scan, train, wikigame
+from s1a.cli import browse, decide, demo, doctor, evaluate, fixtures, label, play, scan, train, wikigame
 from s1a.cli.running import InterruptedBySignalError
 from s1a.cli.terminal import tell
 from s1a.errors import S1aError, UsageError, one_line
@@ -16,6 +16,7 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_mar
 for command in (
     browse.browse,
     wikigame.wikigame,
+    play.play,
     scan.scan,
     decide.decide,
     demo.demo,
