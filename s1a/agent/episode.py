@@ -1,4 +1,4 @@
-"""One episode from its reset to its score: its step limit, its log and its result. Both harnesses drive this."""
+"""One episode from its reset to its score: its step limit, log and result. Both harnesses drive this."""
 
 import inspect
 import time

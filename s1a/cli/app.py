@@ -3,6 +3,8 @@
 import logging
 import os
 import sys
+from importlib import import_module
+from importlib.util import find_spec
 from typing import Annotated, NoReturn
 
 import typer
@@ -28,6 +30,9 @@ for command in (
 ):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
+for _name in ("matrix", "report", "replay", "serve", "mcp"):
+    if find_spec(f"s1a.cli.{_name}"):
+        app.command()(getattr(import_module(f"s1a.cli.{_name}"), _name))
 
 
 @app.callback(invoke_without_command=True)

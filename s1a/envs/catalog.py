@@ -78,7 +78,8 @@ def _create(name: str, options: Options) -> Environment:
         return bundled
     if not (member or source.lower().endswith(".py")):
         raise UsageError(
-            f"There is no environment {name!r}; choose from {', '.join(MODULES)}, or give FILE.py or MODULE:CLASS."
+            f"There is no environment {name!r}; choose from {', '.join(MODULES)}, "
+            "or give FILE.py or MODULE:CLASS."
         )
     try:
         made = _members_of(source, member)()
