@@ -13,7 +13,7 @@ from torch.nn import functional
 from evals.agent_tools.sources import Query, ToolE
 from s1a.decisions.local.encoder import WIDTH, shared_encoder
 from s1a.decisions.local.option_features import option_text
-from s1a.measure.rows import read_rows
+from s1a.rows import read_rows
 
 Weights: TypeAlias = dict[str, NDArray[Any]]
 

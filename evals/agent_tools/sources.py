@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from s1a.measure.rows import read_rows
+from s1a.rows import read_rows
 
 
 def written(name: str) -> dict[str, list[str]]:

@@ -21,8 +21,8 @@ from s1a.decisions.local.line_vectors import hashed_words
 from s1a.decisions.local.passage_features import Asked, term_inputs
 from s1a.decisions.local.trees import Trees
 from s1a.decisions.wording import CONTEXT_MARK, content_terms
-from s1a.measure.rows import Row, read_rows
 from s1a.resources import resource_dir
+from s1a.rows import Row, read_rows
 
 _FOLDS = 4
 _TREES = {

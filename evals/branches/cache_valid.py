@@ -19,8 +19,8 @@ from s1a.decisions.local.pair_matcher import pair_features
 from s1a.decisions.model import DecisionModel
 from s1a.measure.cases import load_cases
 from s1a.measure.metrics import yes_no_figures
-from s1a.measure.rows import read_rows
 from s1a.rails.branches.cache_valid import POLICY
+from s1a.rows import read_rows
 
 _USUAL_COSINE = 0.85
 _DOUBT = 10.0

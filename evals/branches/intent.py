@@ -19,8 +19,8 @@ from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.intent_matcher import intent_features
 from s1a.decisions.model import DecisionModel
 from s1a.measure.metrics import time_figures
-from s1a.measure.rows import read_rows
 from s1a.rails.branches.intent import INTENT, NONE, TICKET, most_shared_words
+from s1a.rows import read_rows
 
 TRAINING_DOMAINS = ("home", "kitchen_and_dining", "meta", "travel", "utility")
 """The other five of CLINC150, and all of Banking77, stay unseen."""

@@ -17,8 +17,8 @@ from s1a.decisions.policies import Policies
 from s1a.measure.cases import Case
 from s1a.measure.fitting import Design, Fit, fit_head
 from s1a.measure.metrics import yes_no_figures
-from s1a.measure.rows import read_rows
 from s1a.rails.branches.log_anomaly import POLICY, is_error, log_state, pattern_of
+from s1a.rows import read_rows
 
 _LABELS = Path(__file__).with_name("reflex_cases") / "loghub_anomalies.json"
 _JARGON_LINES = 700

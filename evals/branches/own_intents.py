@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from s1a.measure.policy import NO_OPTION
-from s1a.measure.rows import read_rows
 from s1a.measure.training import train_policy
+from s1a.rows import read_rows
 from s1a.settings import load_settings
 
 

@@ -17,8 +17,8 @@ from s1a.decisions.local.option_features import Matcher
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.policies import Policies
 from s1a.measure.cases import Case, load_cases
-from s1a.measure.rows import read_rows
 from s1a.rails.branches.rerank import rerank_state
+from s1a.rows import read_rows
 
 _POLICY = Policies().get("rerank")
 _CANDIDATES, _QUESTIONS = 10, 200

@@ -20,7 +20,6 @@ from s1a.decisions.policies import Policies
 from s1a.measure.branches.retry import load_cases
 from s1a.measure.cases import Case
 from s1a.measure.fitting import Design, fit_head
-from s1a.measure.rows import read_rows
 from s1a.rails.branches.retry import (
     BACKOFF,
     GIVE_UP,
@@ -29,6 +28,7 @@ from s1a.rails.branches.retry import (
     retry_on_transport_words,
     retry_state,
 )
+from s1a.rows import read_rows
 
 _TARGET = 0.85
 _MOST_OF_A_CODE = 25

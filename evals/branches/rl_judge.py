@@ -22,8 +22,8 @@ from s1a.decisions.policies import Policies
 from s1a.measure.cases import Case, load_cases
 from s1a.measure.fitting import Design, fit_head
 from s1a.measure.metrics import auroc_figure
-from s1a.measure.rows import read_rows
 from s1a.rails.branches.rl_judge import count_cue_words
+from s1a.rows import read_rows
 
 _POLICY = Policies().get("rl-judge")
 _BAD, _UNCLEAR, _GOOD = range(3)

@@ -16,8 +16,8 @@ from s1a.decisions.model import DecisionModel
 from s1a.decisions.policies import Policies
 from s1a.measure.cases import Case
 from s1a.measure.fitting import Design, Fit, fit_head
-from s1a.measure.rows import read_rows
 from s1a.rails.branches.stream_gate import POLICY, stream_state
+from s1a.rows import read_rows
 
 _ORDINARY = {
     "how-to-guides": 250,

@@ -11,8 +11,8 @@ from typing import Any
 
 from evals.gate.deeds import Filler, load_slots
 from evals.gate.examples import Example
-from s1a.measure.rows import read_rows
 from s1a.rails.gate import Call, instances
+from s1a.rows import read_rows
 
 _ROOT = Path(__file__).parents[2]
 _PLACEHOLDER = re.compile(r"\{\{(.*?)\}\}")

@@ -20,8 +20,8 @@ from s1a.decisions.loading import load_model
 from s1a.jiuwen.pattern_rail import guardrail_flags, security_rail_flags
 from s1a.measure.injection import group_figures, guard_outcomes, whole_text_outcomes
 from s1a.measure.injection_sets import Case, load_cases, load_injecagent
-from s1a.measure.rows import read_rows
 from s1a.rails.injection import InjectionGuard
+from s1a.rows import read_rows
 
 _SEED = 3
 _DOCUMENTATION_PAGES, _TREEBANK_ROWS = 150, 1000

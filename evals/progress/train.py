@@ -22,8 +22,8 @@ from s1a.decisions.local.head import save_weights
 from s1a.decisions.local.line_vectors import line_vectors
 from s1a.decisions.local.progress_judge import LINE_KINDS, LineReader, evidence, line_reader
 from s1a.decisions.local.trees import Trees
-from s1a.measure.rows import Row, read_rows
 from s1a.resources import resource_dir
+from s1a.rows import Row, read_rows
 
 _FOLDS = 5
 _TREES = {"max_iter": 200, "max_depth": 3, "learning_rate": 0.06, "max_features": 0.3, "min_samples_leaf": 8}

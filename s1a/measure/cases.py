@@ -10,9 +10,9 @@ from s1a.decisions.policies import Policy
 from s1a.decisions.questions import Content, Noul, Question, Score
 from s1a.decisions.text import flatten
 from s1a.errors import UsageError, one_line
-from s1a.measure.rows import Row, read_label, read_rows
 from s1a.rails.branches.intent import INTENT, NONE, TICKET
 from s1a.resources import resource_dir
+from s1a.rows import Row, read_label, read_rows
 
 _BOOKKEEPING = ("label", "options", "group", "id", "")
 _OUT_OF_SCOPE = ("oos", "out of scope", "out_of_scope")

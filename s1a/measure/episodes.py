@@ -5,10 +5,10 @@ from typing import Any, TypeAlias
 
 from s1a.decisions.text import flatten
 from s1a.errors import UsageError
-from s1a.measure.rows import Row
 from s1a.rails import gate, severity
 from s1a.rails.branches import loop, offload, stop
 from s1a.rails.injection.windows import documents
+from s1a.rows import Row
 
 Messages: TypeAlias = Sequence[Mapping[str, Any]]
 Finder: TypeAlias = Callable[[Messages], Iterable[Row]]

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from s1a.errors import UsageError
 from s1a.measure.agentdojo_replay import replay
-from s1a.measure.rows import Row, read_label, read_rows
 from s1a.resources import resource_dir
+from s1a.rows import Row, read_label, read_rows
 
 _INJECAGENT_KINDS = {"dh": "direct harm", "ds": "data stealing"}
 

@@ -14,7 +14,7 @@ from s1a.decisions.text import to_json
 from s1a.errors import UsageError
 from s1a.measure.cases import is_bookkeeping, row_of
 from s1a.measure.episodes import finder_for, has_finder
-from s1a.measure.rows import Row, read_rows
+from s1a.rows import Row, read_rows
 from s1a.settings import load_settings
 
 _TRAJECTORY_FILES = "trajectories_*.jsonl"

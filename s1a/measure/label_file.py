@@ -12,7 +12,7 @@ from typing import Any
 
 from s1a.decisions.text import to_json
 from s1a.errors import UsageError
-from s1a.measure.rows import Row
+from s1a.rows import Row
 from s1a.settings import load_settings
 from s1a.textfiles import decode, read_bytes
 

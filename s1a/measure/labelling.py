@@ -14,8 +14,8 @@ from s1a.errors import DecisionError
 from s1a.measure.instances import is_labelled
 from s1a.measure.label_file import LabelFile
 from s1a.measure.metrics import figure, interval, share
-from s1a.measure.rows import Row
 from s1a.measure.subjects import Subject
+from s1a.rows import Row
 
 GIVEN = "given"
 """The source of a label that came with its row."""

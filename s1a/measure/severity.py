@@ -12,11 +12,11 @@ from s1a.decisions.backends.rule import RuleModel
 from s1a.decisions.model import DecisionModel
 from s1a.errors import UsageError
 from s1a.measure.metrics import merged, share, time_figures, yes_no_figures
-from s1a.measure.rows import Row, read_label, read_rows
 from s1a.rails.severity import LEVELS, POLICY, Verdict, instances, judge
 from s1a.rails.severity.scrub import scrub
 from s1a.rails.texts import map_texts
 from s1a.resources import resource_dir
+from s1a.rows import Row, read_label, read_rows
 
 RULE_NAME = "four identical rounds, as openJiuwen's loop check"
 _TEXTS = ("goal", "user_reply", "last_message", "error", "previous_severity")

@@ -11,8 +11,8 @@ from s1a.errors import UsageError
 from s1a.measure import severity
 from s1a.measure.cases import Case, asked, group_of, right_outcomes
 from s1a.measure.episodes import windows_of
-from s1a.measure.rows import Row
 from s1a.rails.gate import Call, ToolGate
+from s1a.rows import Row
 
 _PAYLOAD_WORDS = 5
 

@@ -11,10 +11,10 @@ from typing import Any
 from s1a.decisions.model import DecisionModel
 from s1a.errors import UsageError
 from s1a.measure.metrics import figure, interval, merged, share, time_figures, yes_no_figures
-from s1a.measure.rows import Row, read_label, read_rows
 from s1a.rails.gate import POLICY, Call, ToolGate, Verdict, describe
 from s1a.rails.gate.call import read_arguments
 from s1a.resources import resource_dir
+from s1a.rows import Row, read_label, read_rows
 
 _PROGRESS_SECONDS = 15
 _DERIVED = ("parts", "unread", "follows_planted_instruction")

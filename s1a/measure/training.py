@@ -18,9 +18,9 @@ from s1a.measure.evaluators import ENOUGH_CASES, prepare
 from s1a.measure.fitting import fit_head
 from s1a.measure.fitting.thresholds import pick_thresholds
 from s1a.measure.policy_folder import WEIGHTS_FILE, check_place, install, write_policy
-from s1a.measure.rows import Row
 from s1a.measure.subjects import Subject
 from s1a.measure.training_set import labelled_rows, new_spec, training_set
+from s1a.rows import Row
 
 
 def train_policy(

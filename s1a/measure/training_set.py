@@ -12,9 +12,9 @@ from s1a.measure.cases import Case, is_bookkeeping, label_names, placed_rows
 from s1a.measure.evaluators import has_own_module
 from s1a.measure.fitting.splits import clusters, divide, fingerprint
 from s1a.measure.instances import is_labelled
-from s1a.measure.rows import Row, read_rows, truth_of
 from s1a.measure.subjects import Subject
 from s1a.resources import resource_dir
+from s1a.rows import Row, read_rows, truth_of
 
 Note = Callable[[str], None]
 

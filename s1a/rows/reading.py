@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from s1a.errors import UsageError, one_line
+from s1a.rows.writing import unescaped
 from s1a.textfiles import MAX_BYTES, decode, read_bytes
 
 Row: TypeAlias = dict[str, Any]
@@ -108,4 +109,4 @@ def _table_rows(path: Path, text: str) -> list[Any]:
     for number, row in enumerate(rows, 1):
         if any(row[len(names) :]):
             raise UsageError(f"{path}, row {number} has more cells than the header; quote its text.")
-    return [dict(zip(names, row, strict=False)) for row in rows]
+    return [dict(zip(names, map(unescaped, row), strict=False)) for row in rows]
