@@ -1,6 +1,7 @@
 // What Python may ask of a document. All of it runs in an isolated world, out of the page's reach.
 
 import { click, expectClick, guardClicks, pointOn, Refusal, throughFrame, verified } from "./aim.js";
+import { shadowOf } from "./dom.js";
 import {
   choose,
   compareTyped,
@@ -88,6 +89,7 @@ export function installCommands(channel) {
     nextFrame,
     parsed,
     settle,
+    shadowOf,
     async look(known, firstNumber, settleLimit) {
       const began = performance.now();
       if (settleLimit !== null) await settle(settleLimit);

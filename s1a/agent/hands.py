@@ -31,6 +31,11 @@ class Hands:
         """Unscreened, so for the log alone."""
         return self._seen.url if self._seen else None
 
+    @property
+    def secret_refs(self) -> list[str]:
+        """The fields that a secret was typed into."""
+        return list(self._secret_fields)
+
     async def page(self) -> GuardedObservation:
         """The page as the last action left it."""
         if self._seen is None or not self._is_current:

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from s1a.agent.action_gate import ActionGate, gate_for
 from s1a.agent.actions import Action, BrowserPolicy, Finish, Result, Step
 from s1a.agent.brief import Brief, files_of, goal_and_values
+from s1a.agent.evidence import NO_TRACE_OF_SECRETS, Evidence
 from s1a.agent.hand_off import OnChallenge, Person
 from s1a.agent.hands import Hands
 from s1a.agent.run_log import LoggedModel, RunLog
@@ -52,8 +53,14 @@ class Setup:
     gate: bool = True
     """Holds back paying, deleting and sending that the task did not ask for."""
     on_ask: OnAsk | None = None
+    screenshots: bool = False
+    """Saves one in the run's folder before each action, and one at the end."""
+    trace: bool = False
+    """Saves a Playwright trace there."""
 
     def __post_init__(self) -> None:
+        if self.trace and self.permissions.secrets:
+            raise UsageError(NO_TRACE_OF_SECRETS)
         if self.max_steps < 0 or not self.timeout > 0:
             raise UsageError("The budget is empty; give 0 or more steps and a timeout above 0 seconds.")
 
@@ -86,6 +93,11 @@ class Run:
         self._person = Person(runtime, setup.on_challenge)
         judge = LoggedModel(gate_for(setup.model), self.log)
         self._gate = ActionGate(judge, runtime, self._hands.page, goal, setup.on_ask, self.log)
+        self._evidence = None
+        if setup.screenshots or setup.trace:
+            self._evidence = Evidence(
+                runtime, self.log, self._hands, secrets, screenshots=setup.screenshots, trace=setup.trace
+            )
         self._steps: list[Step] = []
         self._withheld: dict[str, dict[str, Any]] = {}
         self._waiting_since = time.perf_counter()
@@ -190,6 +202,8 @@ class Run:
                 run_dir=str(self.log.directory),
                 data=finish.data,
             )
+            if self._evidence:
+                await self._evidence.finish(finish.status)
             summary = self._result.to_json()
             self.log.write(
                 "end", **{key: summary[key] for key in ("status", "reason", "url", "answer", "usage")}
@@ -209,8 +223,10 @@ class Run:
         return await self._gate.objection(call) if self._setup.gate else None
 
     async def _attempt(self, action: Action, is_opening: bool) -> tuple[str | None, str | None]:
-        began = time.perf_counter()
         arguments = self._setup.permissions.secrets.redact(dict(action.arguments))
+        if self._evidence:
+            self._waiting_since += await self._evidence.before(action.tool, arguments)
+        began = time.perf_counter()
         # Written first, so that a run killed in the middle of an action shows which one.
         self.log.write("action", tool=action.tool, arguments=arguments, probability=action.probability)
         text, error, was_refused = None, None, False

@@ -28,6 +28,13 @@ if TYPE_CHECKING:
 
 _FIRST_ASKED = ("goal-kind", "injection", "goal-met")
 
+ScreenshotsOption = Annotated[
+    bool, typer.Option("--screenshots", help="Save a picture before each action, in the run's folder.")
+]
+TraceOption = Annotated[
+    bool, typer.Option("--trace", help="Save a Playwright trace in the run's folder. Not with --secret.")
+]
+
 
 def browse(
     url: Annotated[str, typer.Argument(metavar="URL", help="Where to start.")],
@@ -68,6 +75,8 @@ def browse(
     gate: Annotated[
         bool, typer.Option("--gate/--no-gate", help="Stop before paying, deleting or sending unasked.")
     ] = True,
+    screenshots: ScreenshotsOption = False,
+    trace: TraceOption = False,
     model: ModelOption = None,
     policies: PoliciesOption = None,
     as_json: JsonOption = False,
@@ -121,6 +130,8 @@ def browse(
             timeout=timeout,
             start_url=start_url,
             on_step=_tell_step,
+            screenshots=screenshots,
+            trace=trace,
         )
         return setup, writer
 

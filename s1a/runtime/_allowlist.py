@@ -35,8 +35,8 @@ class AllowList:
     def __init__(self, patterns: Iterable[str]) -> None:
         if isinstance(patterns, str) or not isinstance(patterns, Iterable):
             raise UsageError('allow_origins is not a list; give one such as ["example.com"].')
-        self._patterns = list(patterns)
-        self._rules = [rule for pattern in self._patterns for rule in _parse(pattern)]
+        self.patterns = tuple(patterns)
+        self._rules = [rule for pattern in self.patterns for rule in _parse(pattern)]
 
     def allows(self, url: str) -> bool:
         parts = urlsplit(origin(url))
@@ -51,7 +51,7 @@ class AllowList:
         """Names only origins: the rest of a refused address is the page's own text, or a secret."""
         places = ", ".join(_place(url) for url in urls[:_MOST_NAMED])
         more = f" and {len(urls) - _MOST_NAMED} more" if len(urls) > _MOST_NAMED else ""
-        listed = one_line(", ".join(self._patterns), 150) or "nothing"
+        listed = one_line(", ".join(self.patterns), 150) or "nothing"
         return f"allow_origins ({listed}) refused {places}{more}; only web origins listed there are reached."
 
     @property

@@ -49,6 +49,11 @@ class Document:
     async def call(self, command: str, *arguments: object) -> Any:
         return (await self._evaluate(command, arguments)).get("value")
 
+    async def call_added(self, module: str, function: str, command: str, *arguments: object) -> Any:
+        """Calls a command that is too seldom needed to be sent with every page."""
+        call = f"{self._scripts.added(module, function)}.{command}(...{json.dumps(arguments)})"
+        return json.loads((await self._run(f"JSON.stringify({call} ?? null)"))["result"]["value"])
+
     async def handle(self, command: str, *arguments: object) -> str | None:
         """The browser's id for the element that a command returns."""
         object_id: str | None = (await self._evaluate(command, arguments)).get("objectId")

@@ -19,6 +19,11 @@ class Scripts:
         self.isolated = f"void ({self.commands} ??= {script('commands.js', 'installCommands', self.world)})"
         self.hooks = script("hooks.js", "installHooks", self.world)
 
+    def added(self, module: str, function: str) -> str:
+        """An expression for the commands that a module adds to the usual ones, installed on first use."""
+        install = f'(() => {{"use strict";\n{_bundle(module)}\nreturn {function}({self.commands});}})()'
+        return f"({self.commands}.{function} ??= {install})"
+
 
 def script(module: str, function: str, *arguments: object) -> str:
     """An expression that calls one function of a module."""

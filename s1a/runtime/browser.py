@@ -25,18 +25,21 @@ from s1a.errors import (
 from s1a.runtime import _actions
 from s1a.runtime._allowlist import AllowList
 from s1a.runtime._background import in_background
+from s1a.runtime._camera import Picture, Veil, take_picture
 from s1a.runtime._connection import Connection, Source
 from s1a.runtime._failures import UnansweredError, means_closed, reason
 from s1a.runtime._tab import TabDriver
+from s1a.runtime._tracer import Tracer
 from s1a.runtime._window import Action, Window
 from s1a.runtime.observation import Observation, Tab
 from s1a.runtime.urls import normalise_url
 
-__all__ = ["BrowserRuntime"]
+__all__ = ["BrowserRuntime", "Picture", "Veil"]
 
 _FilePath = str | os.PathLike[str]
 _DIRECTIONS = ("up", "down", "top", "bottom", "left", "right")
 _SCHEMES_OF_PAGES = ("http:", "https:", "about:", "blob:", "data:", "javascript:")
+_PICTURE_SECONDS = 10
 _CLOSED = "The browser is gone; start a new runtime."
 
 
@@ -65,7 +68,9 @@ class BrowserRuntime:
         source = Source(page, cdp_url, ws_endpoint, headed, storage_state, executable_path)
         self._allowed = None if allow_origins is None else AllowList(allow_origins)
         self._connection = Connection(source, timeout, self._allowed)
+        self._tracer = Tracer(self._connection)
         self.headed = headed
+        self.allow_origins = None if self._allowed is None else self._allowed.patterns
         self._timeout = timeout
         self._lock = asyncio.Lock()
         self._starting: asyncio.Future[Window] | None = None
@@ -234,6 +239,31 @@ class BrowserRuntime:
         if path is not None:
             _write_privately(path, image)
         return image
+
+    async def picture(self, ref: str | None = None, *, veil: Veil | None = None) -> Picture:
+        """A JPEG of the viewport, with the place of the control `ref`, which is first brought into view."""
+        async with self._turn() as window:
+            tab = window.active
+            try:
+                # Ends before the turn does, which would stop a page that is only slow.
+                async with asyncio.timeout(min(_PICTURE_SECONDS, self._timeout / 2)):
+                    return await tab.guarded(lambda: take_picture(tab, ref, veil))
+            except TimeoutError:
+                raise BrowserError("The page was not drawn in time; try again.") from None
+
+    async def start_trace(self, path: _FilePath, title: str) -> None:
+        """Records a Playwright trace, which `stop_trace` or else `close` saves to `path`."""
+        async with self._turn():
+            await self._tracer.start(Path(path), title)
+
+    async def mark_trace(self, label: str) -> None:
+        """Begins a step of the trace, with a snapshot of the page as it is."""
+        async with self._turn() as window:
+            await self._tracer.mark(window.active, label)
+
+    async def stop_trace(self) -> None:
+        async with self._turn():
+            await self._tracer.stop()
 
     async def save_storage_state(self, path: _FilePath | None = None) -> dict[str, Any]:
         """Cookies and local storage, for `storage_state`. The file can be read by its owner only."""
