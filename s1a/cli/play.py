@@ -49,6 +49,13 @@ def play(
     ] = 0,
     harness: HarnessOption = Harness.DIRECT,
     headed: HeadedOption = False,
+    browser: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="A running Chromium or Playwright server, for a game on a page."),
+    ] = None,
+    full_log: Annotated[
+        bool, typer.Option("--full-log", help="Log every move, also past the first few thousand.")
+    ] = False,
     model: ModelOption = None,
     policies: PoliciesOption = None,
     as_json: JsonOption = False,
@@ -61,7 +68,7 @@ def play(
       s1a play blackjack --model rule
       s1a play my_game.py --teach lessons.jsonl --episodes 200
     """
-    from s1a.agent.run_log import RunLog
+    from s1a.agent.series_log import SeriesLog
     from s1a.decisions.loading import load_model
     from s1a.envs.catalog import Options, open_environment
     from s1a.envs.zero_shot import ZeroShot
@@ -74,15 +81,19 @@ def play(
     decider = load_model(model, policies=policies)
     if zero_shot and not decider.name.startswith("local"):
         raise UsageError(f"The {decider.name} model has no trained head to leave out; drop --zero-shot.")
-    options = Options(data=data, max_steps=max_steps, headed=headed, teaching=teach is not None)
+    options = Options(
+        data=data, max_steps=max_steps, headed=headed, teaching=teach is not None, browser=browser
+    )
     say = tell if as_json else show
 
-    async def work() -> tuple[list["EpisodeResult"], RunLog]:
+    async def work() -> tuple[list["EpisodeResult"], SeriesLog]:
         async with decider, open_environment(env, options) as environment:
             await decider.warm_up()
             player = ZeroShot(decider, environment.policy) if zero_shot else decider
             total = episodes or environment.episodes
-            log = RunLog("play", model=decider.name, env=env, zero_shot=zero_shot, teaching=options.teaching)
+            log = SeriesLog(
+                is_full=full_log, model=decider.name, env=env, zero_shot=zero_shot, teaching=options.teaching
+            )
             on_move = (lambda pick, turn: say(_move_line(pick, turn))) if total == 1 else None
             results: list[EpisodeResult] = []
             with _rows_into(teach) as keep:

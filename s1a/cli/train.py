@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from s1a.cli.completion import policy_names
 from s1a.cli.options import JsonOption, LabelOption, PoliciesOption
 from s1a.cli.terminal import count, show, show_json, tell
 from s1a.errors import UsageError
@@ -13,9 +14,15 @@ from s1a.textfiles import user_path
 
 
 def train(
-    policy: Annotated[str, typer.Argument(metavar="POLICY", help="A bundled policy, or one of your own.")],
+    policy: Annotated[
+        str,
+        typer.Argument(
+            metavar="POLICY", help="A bundled policy, or one of your own.", autocompletion=policy_names
+        ),
+    ],
     data: Annotated[
-        Path, typer.Option(metavar="FILE", help="Rows of state fields and label (JSONL, JSON, CSV, TSV).")
+        Path,
+        typer.Option(metavar="FILE", help="Rows of state fields and label (JSONL, JSON, CSV, TSV, TOML)."),
     ],
     out: Annotated[
         Path | None,
@@ -39,6 +46,10 @@ def train(
         typer.Option(metavar="TEXT", help="One level of a new score, lowest first. Repeatable."),
     ] = None,
     label: LabelOption = "label",
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD", help="A state field that the head should not read. Repeatable."),
+    ] = None,
     seed: Annotated[int, typer.Option(min=0, metavar="N", help="For the split and the fitting.")] = 0,
     policies: PoliciesOption = None,
     as_json: JsonOption = False,
@@ -69,6 +80,7 @@ def train(
         question=question,
         levels=level or (),
         label=label,
+        ignore=ignore or (),
         seed=seed,
         on_warning=lambda text: tell(f"Warning: {text}"),
     )

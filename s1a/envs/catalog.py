@@ -26,6 +26,8 @@ class Options:
     """Asks for the expert, and for a split that no published figure uses."""
     browser: str | None = None
     """The address of a remote browser, for an environment that needs one."""
+    name: str = ""
+    """What precedes the colon, for a module that serves two names."""
 
 
 MODULES = {
@@ -73,7 +75,7 @@ def _create(name: str, options: Options) -> Environment:
     if source.lower() in MODULES:
         data = options.data and user_path(options.data)
         bundled: Environment = import_module(MODULES[source.lower()]).create(
-            replace(options, variant=member.strip(), data=data)
+            replace(options, name=source.lower(), variant=member.strip(), data=data)
         )
         return bundled
     if not (member or source.lower().endswith(".py")):

@@ -10,6 +10,7 @@ from typing import Any
 from s1a.decisions.local.fitted_state import fields_of
 from s1a.decisions.local.model import LocalModel
 from s1a.decisions.policies import Policies, Policy
+from s1a.decisions.policy_file import policy_file
 from s1a.decisions.text import to_json
 from s1a.errors import S1aError, UsageError
 from s1a.measure.card import card
@@ -19,7 +20,7 @@ from s1a.measure.fitting import fit_head
 from s1a.measure.fitting.thresholds import pick_thresholds
 from s1a.measure.policy_folder import WEIGHTS_FILE, check_place, install, write_policy
 from s1a.measure.subjects import Subject
-from s1a.measure.training_set import labelled_rows, new_spec, training_set
+from s1a.measure.training_set import labelled_rows, new_spec, training_set, without_fields
 from s1a.rows import Row
 
 
@@ -34,6 +35,7 @@ def train_policy(
     question: str | None = None,
     levels: Sequence[str] = (),
     label: str = "label",
+    ignore: Sequence[str] = (),
     seed: int = 0,
     on_warning: Callable[[str], None] = lambda text: None,
 ) -> dict[str, Any]:
@@ -47,15 +49,15 @@ def train_policy(
     check_place(out, name)
     files = [labelled_rows(path, label, note) if path else {} for path in (data, validation, test)]
     # What is in `out` already is the policy's latest form, unless `policies` has it.
-    home = next((root for root in (policies, out) if root and (root / name / "policy.toml").is_file()), None)
+    home = next((root for root in (policies, out) if root and policy_file(root / name)), None)
     library, is_bundled = Policies(home), name in Policies().names() and question is None
     policy = _policy(library, name, question, levels, [row for rows in files for row in rows.values()])
     cases = asyncio.run(training_set(policy, files, seed, note, is_bundled=is_bundled))
     subject = Subject(policy)
-    met = subject.as_met(cases.training, cases.rows)
+    met = without_fields(subject.as_met(cases.training, cases.rows), ignore)
     fit = fit_head(
         met,
-        subject.as_met(cases.validation, cases.rows),
+        without_fields(subject.as_met(cases.validation, cases.rows), ignore),
         seed=seed,
         ranks_options=(is_bundled and any(row.get("options") for row in files[0].values())) or None,
         requires_fields=not is_bundled,

@@ -14,7 +14,7 @@ from s1a.measure.fitting.splits import clusters, divide, fingerprint
 from s1a.measure.instances import is_labelled
 from s1a.measure.subjects import Subject
 from s1a.resources import resource_dir
-from s1a.rows import Row, read_rows, truth_of
+from s1a.rows import Row, read_rows, spelling, truth_of
 
 Note = Callable[[str], None]
 
@@ -56,7 +56,7 @@ def new_spec(question: str, levels: Sequence[str], rows: Sequence[Row]) -> Polic
     if all(truth_of(row["label"]) is not None for row in rows):
         return PolicyFile(type="noul", instructions=question)
     spellings = Counter(name for row in rows for name in label_names(row["label"]))
-    names = {name.casefold(): name for name, _ in reversed(spellings.most_common())}
+    names = {spelling(name): name for name, _ in reversed(spellings.most_common())}
     if len(names) > max(_FEWEST_CASES, len(rows) / 2):
         raise UsageError(
             f"{len(rows):,} rows have {len(names):,} different labels; check the column, or --label."
@@ -102,6 +102,23 @@ async def training_set(
             note(f"No training case has the answer {one_line(', '.join(lacking), 120)}; label some.")
     rows = {where: row for each in files for where, row in each.items()}
     return TrainingSet(rows, training, validation, test, split)
+
+
+def without_fields(cases: Sequence[Case], names: Sequence[str]) -> list[Case]:
+    """A head takes no notice of a field that it never saw, so its states need no such trimming later."""
+    ignored = {name.strip().lower() for name in names}
+    if not (ignored and cases):
+        return list(cases)
+    states = [fields_of(case.state) for case in cases]
+    known = {name for state in states for name in state}
+    if not ignored < known:
+        raise UsageError(
+            f"Give --ignore some, but not all, of the fields: {one_line(', '.join(sorted(known)), 200)}."
+        )
+    return [
+        replace(case, state={name: state[name] for name in state if name not in ignored})
+        for case, state in zip(cases, states, strict=True)
+    ]
 
 
 def _unseen(cases: list[Case], seen: Sequence[Case], kind: str, note: Note) -> list[Case]:

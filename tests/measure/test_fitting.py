@@ -95,3 +95,17 @@ def test_a_question_may_say_which_part_of_the_state_it_is_about():
     question = Choice({"question": "Which move?", "door": "b"}, MOVE.criteria)
     unseen = [doors() for _ in range(30)]
     assert accuracy(fit, [case({"doors": each}, each["b"]["side"], question) for each in unseen]) == 1
+
+
+def test_an_option_is_told_by_where_the_goal_names_it():
+    draw = random.Random(0)
+
+    def errand(colours):
+        things = draw.sample([f"{colour} {kind}" for colour in colours for kind in ("cup", "hat")], 4)
+        options = {f"take {at}": {"thing": thing} for at, thing in enumerate(things)}
+        moved, fixed = draw.sample(range(4), 2)
+        goal = f"set the {things[moved]} upon the {things[fixed]}"
+        return case({"goal": goal}, f"take {moved}", Choice("Which?", options))
+
+    fit = fit_head([errand(["red", "blue", "tan"]) for _ in range(60)], designs=[Design(1)])
+    assert accuracy(fit, [errand(["pink", "gold"]) for _ in range(20)]) > 0.9

@@ -24,7 +24,7 @@ _PRODUCT_SCALE = 20.0
 _TOKEN = re.compile(r"[^\W\d_]+|\d+|[^\w\s]")
 _CHARACTERS_READ, _WORDS_SPELLED, _WORDS_EMBEDDED = 3000, 60, 90
 _SMALL_INTEGER = 32
-_MOST_ALIKE = 6
+_MOST_ALIKE, _MOST_MENTIONS = 6, 2
 _STATE_CUES, _OPTION_CUES = 24, 8
 
 
@@ -44,6 +44,8 @@ class Plan:
     """The field that a state given as plain text stands for."""
     outcomes: Sequence[str] | None
     """None for a head that ranks whatever options it is offered."""
+    searched: Sequence[str] = ()
+    """The fields in which each option's attributes are looked for, word for word."""
 
 
 @dataclass(frozen=True)
@@ -112,6 +114,8 @@ def option_features(state: Leaves, options: Sequence[Leaves], plan: Plan, encode
         flags = [*_flags(option), *(f"word {token}" for token in tokens[:_OPTION_CUES])]
         for value, paths in _paths_by_value(option).items():
             flags += [f"{path}=={other}" for path in paths for other in state_paths[value][:_MOST_ALIKE]]
+        for path in plan.searched:
+            flags += _mentions(option, path, state.texts.get(path, ""))
         for name, number in list(own.items()):
             least, most = extremes[name]
             own[f"{name} short of most"] = most - number
@@ -147,6 +151,26 @@ def _flags(leaves: Leaves) -> list[str]:
         size = int(number) if is_small else f"{'-' * (number < 0)}2^{round(2 * math.log2(abs(number))) / 2}"
         sizes.append((path, str(size)))
     return [f"{path}={value}" for path, value in (*leaves.categories, *sizes)]
+
+
+def _mentions(option: Leaves, field: str, text: str) -> list[str]:
+    """Which attributes the text names, and between which words. That tells "A onto B" from "B onto A"."""
+    return [
+        f"{path} in {field}{context}"
+        for path, value in option.categories
+        if path.startswith("about.") and "[-" not in path
+        for context in _contexts(value, text)
+    ]
+
+
+@lru_cache(maxsize=4096)
+def _contexts(phrase: str, text: str) -> tuple[str, ...]:
+    wanted, tokens = _tokens(phrase), ["^", *_tokens(text), "$"]
+    size = len(wanted)
+    starts = [at for at in range(1, len(tokens) - size) if tokens[at : at + size] == wanted][:_MOST_MENTIONS]
+    return tuple(
+        each for at in starts for each in ("", f" after {tokens[at - 1]}", f" before {tokens[at + size]}")
+    )
 
 
 def _paths_by_value(leaves: Leaves) -> dict[object, list[str]]:

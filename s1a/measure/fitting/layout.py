@@ -27,6 +27,7 @@ from s1a.measure.cases import Case
 _MOST_READ, _MOST_EMBEDDED = 8, 4
 _MOST_NUMBERS, _MOST_FLAGS, _MOST_TERMS, _MOST_SPARSE_WEIGHTS = 256, 512, 40_000, 1_200_000
 _FEW_VALUES = 12
+_AIMS = ("goal", "task")
 _ALIKE_IN_KIND = 0.5
 _DESCRIPTION_WEIGHT = 10.0
 _TEXTS_A_CALL, _PROGRESS_SECONDS = 1000, 15
@@ -106,7 +107,8 @@ def _plan(states: Sequence[Leaves], outcomes: Sequence[str] | None, encoder: Enc
     uses = Counter(name for state in states for name in state.names)
     required = sorted(name for name, count in uses.items() if count == len(states))
     whole = next((path for path in (*read, *required) if path in uses), WHOLE)
-    return Plan(read, embedded, is_pair, sorted(uses), required, whole, outcomes)
+    searched = [path for path in _AIMS if path in read and outcomes is None]
+    return Plan(read, embedded, is_pair, sorted(uses), required, whole, outcomes, searched)
 
 
 def _sample(texts: Sequence[str]) -> Sequence[str]:
