@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from s1a.agent.actions import Result
+    from s1a.agent.api import browse
     from s1a.agent.environment import Environment, Turn
     from s1a.decisions.loading import load_model
     from s1a.decisions.model import DecisionModel
@@ -44,6 +46,7 @@ __all__ = [
     "InjectionGuardRail",
     "Noul",
     "Observation",
+    "Result",
     "S1aError",
     "Score",
     "SetupError",
@@ -53,11 +56,14 @@ __all__ = [
     "Turn",
     "UnknownOutcomeError",
     "UsageError",
+    "browse",
     "create_browser_agent",
     "load_model",
 ]
 
 _HOMES = {
+    "s1a.agent.actions": ["Result"],
+    "s1a.agent.api": ["browse"],
     "s1a.agent.environment": ["Environment", "Turn"],
     "s1a.decisions.loading": ["load_model"],
     "s1a.decisions.model": ["DecisionModel"],

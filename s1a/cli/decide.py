@@ -1,6 +1,5 @@
 """`s1a decide`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,8 +14,7 @@ from s1a.textfiles import decode, read_stdin_bytes, read_text, user_path
 
 if TYPE_CHECKING:
     from s1a.decisions.answers import Answer, Answers
-    from s1a.decisions.policies import Policies
-    from s1a.decisions.questions import Content, Question
+    from s1a.decisions.questions import Content
 
 _SHOWN_OUTCOMES = 10
 
@@ -45,53 +43,28 @@ def decide(
         --option "billing=Payments and refunds" --option "tech=Bugs and crashes"
     """
     from s1a.agent.run_log import LoggedModel, RunLog
+    from s1a.decisions.asking import KEY, answer_json, question_from
     from s1a.decisions.loading import load_model
     from s1a.measure.rules import register_rules
 
     if policy:
         register_rules()
     decider = load_model(model, policies=policies)
-    asked = _question(question, _options(option or []), level or [], policy, decider.policies)
+    asked = question_from(question, _options(option or []), level or [], policy, decider.policies)
     content = _state(state)
     log = RunLog("decide", model=decider.name)
 
     async def work() -> "Answers":
         async with decider:
             await decider.warm_up()
-            return await LoggedModel(decider, log).decide(content, {"question": asked})
+            return await LoggedModel(decider, log).decide(content, {KEY: asked})
 
     answers = run(work())
-    answer, usage = answers["question"], asdict(answers.usage)
     if as_json:
-        show_json({**answer.to_json(), "model": answers.model, "ms": round(answers.ms, 2), "usage": usage})
+        show_json(answer_json(answers))
     else:
-        _show_answer(answer, answers.ms)
-    tell_model(answers.model, usage, log.directory, was_chosen=model is not None)
-
-
-def _question(
-    text: str | None,
-    options: dict[str, str | None],
-    levels: list[str],
-    policy: str | None,
-    policies: "Policies",
-) -> "Question":
-    from s1a.decisions.questions import Choice, Noul, Score
-
-    if options and levels:
-        raise UsageError("A question has options or levels, not both; drop --option or --level.")
-    if (text is None) == (policy is None):
-        raise UsageError("Say what to ask, with either --question TEXT or --policy NAME.")
-    if policy is not None:
-        known = policies.get(policy)
-        if levels or (options and known.spec.type != "choice"):
-            raise UsageError(
-                f"Policy {policy} is a {known.spec.type} with its own criteria; drop the others."
-            )
-        return known.question(options)
-    return (
-        Choice(text or "", options) if options else Score(text or "", levels) if levels else Noul(text or "")
-    )
+        _show_answer(answers[KEY], answers.ms)
+    tell_model(answers.model, asdict(answers.usage), log.directory, was_chosen=model is not None)
 
 
 def _options(given: list[str]) -> dict[str, str | None]:
@@ -105,6 +78,8 @@ def _options(given: list[str]) -> dict[str, str | None]:
 
 
 def _state(given: str) -> "Content":
+    from s1a.decisions.asking import state_from
+
     # Text may begin with @ too, as a mention does; a path has no spaces, or else exists.
     names_file = given.startswith("@") and (
         " " not in given or (len(given) < 255 and Path(given[1:]).is_file())
@@ -112,13 +87,7 @@ def _state(given: str) -> "Content":
     text = read_text(user_path(given[1:])) if names_file else given
     if given == "-":
         text = decode(read_stdin_bytes())
-    if not text.strip():
-        raise UsageError("The state is empty; give the text or JSON to judge.")
-    try:
-        data = json.loads(text)
-    except (ValueError, RecursionError):
-        return text
-    return data if isinstance(data, dict | list) else text
+    return state_from(text)
 
 
 def _show_answer(answer: "Answer", ms: float) -> None:

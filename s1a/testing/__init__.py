@@ -1,0 +1,1 @@
+"""For tests of your own: the pytest plugin. See docs/playwright.md."""
