@@ -80,7 +80,9 @@ def read_matrix(run_dir: Path) -> Matrix:
 
 def find_unfinished(plan: Plan) -> Path | None:
     """The latest run of this very plan, unless that came to its end."""
-    for folder in sorted((load_settings().home / "runs").glob(f"*-{KIND}-*"), key=_last_written, reverse=True):
+    for folder in sorted(
+        (load_settings().home / "runs").glob(f"*-{KIND}-*"), key=_last_written, reverse=True
+    ):
         with contextlib.suppress(UsageError):  # somebody else's trouble
             if _read_plan(folder) == plan:
                 return None if read_matrix(folder).is_complete else folder
