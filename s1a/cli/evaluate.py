@@ -36,37 +36,41 @@ def evaluate(
     Example:
       s1a eval progress
       s1a eval injection --data cases.csv
+
+    `s1a report last` then shows its curves and worst mistakes.
     """
     from s1a.agent.run_log import LoggedModel, RunLog
     from s1a.decisions.loading import load_model
     from s1a.measure.evaluators import ENOUGH_CASES, prepare
+    from s1a.measure.judged import collecting
     from s1a.measure.tables import comparison, group_lines
 
     decider = load_model(model, policies=policies)
-    evaluation = prepare(decider.policies.get(policy), data and user_path(data), label=label)
+    measured = decider.policies.get(policy)
+    evaluation = prepare(measured, data and user_path(data), label=label)
     if data is None:
         tell(f"The bundled set is model-written and model-labelled; see policies/{policy}/README.md.")
     if (cases := len(evaluation.cases)) < ENOUGH_CASES:
         tell(f"Warning: only {count(cases, 'case')}; rates from under {ENOUGH_CASES} say little.")
-    log = RunLog("eval", model=decider.name)
+    source = str(data or "bundled")
+    levels = measured.spec.criteria if measured.spec.type == "score" else None
+    log = RunLog("eval", model=decider.name, policy=policy, data=source, levels=levels)
 
     async def work() -> dict[str, Any]:
         async with decider:
             await decider.warm_up()
-            return await evaluation.of(LoggedModel(decider, log))
+            with collecting() as judged:
+                figures = await evaluation.of(LoggedModel(decider, log))
+        for case in judged:
+            log.write("case", **vars(case))
+        log.write("summary", **figures)
+        return figures
 
     result = run(work())
     usage = asdict(log.usage)
     if as_json:
-        show_json(
-            {
-                "policy": policy,
-                "model": decider.name,
-                "data": str(data or "bundled"),
-                **result,
-                "usage": usage,
-            }
-        )
+        about = {"policy": policy, "model": decider.name, "data": source}
+        show_json({**about, **result, "usage": usage, "run_dir": str(log.directory)})
     else:
         columns = {decider.name: result, result["rule"]["name"]: result["rule"]}
         show("\n".join([*comparison(count(result["n"], "case"), columns), *group_lines(result)]))

@@ -11,6 +11,7 @@ from s1a.decisions.model import DecisionModel
 from s1a.decisions.policies import Policy
 from s1a.decisions.questions import Content
 from s1a.errors import UsageError
+from s1a.measure import judged
 from s1a.measure.cases import Case
 from s1a.measure.metrics import (
     auroc_figure,
@@ -44,6 +45,17 @@ async def evaluate(model: DecisionModel, policy: Policy, cases: Sequence[Case]) 
         name, theirs = "rule", [await _ask(rule, policy, case) for case in cases]
     else:
         name, theirs = "majority label", _majority(cases)
+    judged.note(
+        judged.Judged(
+            case.state,
+            case.right,
+            our.outcome,
+            judged.telling(our.chances, case.right),
+            their.outcome,
+            case.group,
+        )
+        for case, our, their in zip(cases, ours, theirs, strict=True)
+    )
     return {**_figures(policy, cases, ours), "rule": {"name": name, **_figures(policy, cases, theirs)}}
 
 

@@ -1,0 +1,1 @@
+"""Turns a run's log into one HTML page."""
