@@ -35,7 +35,7 @@ class Finder:
         self._wants_page, self._wants_fact = wants_page, wants_fact
         self._goal_met, self._answer = model.policies.get("goal-met"), model.policies.get("answer")
         self._trail = Trail(model.policies.get("next-link"))
-        self._judged: set[tuple[Outline, frozenset[str]]] = set()
+        self._judged: set[int] = set()
         self._nearest: tuple[float, str] | None = None
         self._verdict: Finish | None = None
         self._looks = 0
@@ -84,10 +84,8 @@ class Finder:
         outline = await page.outline()
         ways = await self._trail.ways(page, outline.url, avoided)
         offered = await passages(page, self._goal) if self._wants_fact else {}
-        view = (
-            outline,
-            frozenset([*(way.key for way in ways.values()), *(p.text for p in offered.values())]),
-        )
+        on_offer = frozenset([*(way.key for way in ways.values()), *(p.text for p in offered.values())])
+        view = hash((outline, on_offer))  # so that a long run does not keep its pages
         if view in self._judged:
             return None
         self._judged.add(view)

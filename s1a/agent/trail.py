@@ -1,5 +1,6 @@
 """The links seen so far, best first, so that a cold path is left for an earlier page's next best."""
 
+import heapq
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -26,6 +27,7 @@ _RETURN_COST = 0.3
 _SURE_LOG_ODDS = 5
 _NAMING_LOG_ODDS = 8
 _MOST_IN_PAGE_LINKS = 15
+_LEADS_KEPT = 1000
 
 
 @dataclass(frozen=True)
@@ -109,6 +111,10 @@ class Trail:
             known = self._leads.get(way.key)
             if known is None or way.is_in_page or self._worth(lead) > self._worth(known):
                 self._leads[way.key] = lead
+        if len(self._leads) > 2 * _LEADS_KEPT:
+            untried = (lead for key, lead in self._leads.items() if key not in self._tried)
+            best = heapq.nlargest(_LEADS_KEPT, untried, key=self._worth)
+            self._leads = {lead.way.key: lead for lead in best}
 
     async def follow(self, page: GuardedObservation) -> Action | None:
         while self._leads:
