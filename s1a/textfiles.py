@@ -2,6 +2,7 @@
 
 import codecs
 import os
+import re
 import sys
 from pathlib import Path
 
@@ -17,6 +18,8 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
     (codecs.BOM_UTF8, "utf-8-sig"),
 )
+# What a spreadsheet saves in Chinese, Japanese, Korean, Russian and Greek Windows.
+_CODE_PAGES = ["gb18030", "cp932", "cp949", "cp950", "cp1251", "cp1253"]
 
 
 def user_path(typed: str | os.PathLike[str]) -> Path:
@@ -26,7 +29,7 @@ def user_path(typed: str | os.PathLike[str]) -> Path:
 
 def decode(raw: bytes) -> str:
     """The text of a file, with `\\n` for every kind of line ending."""
-    return _decode(raw).replace("\r\n", "\n").replace("\r", "\n")
+    return decode_as_saved(raw).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_bytes(path: Path, limit: int = MAX_BYTES) -> bytes:
@@ -51,15 +54,55 @@ def read_stdin_bytes(limit: int = MAX_BYTES) -> bytes:
     return raw
 
 
-def _decode(raw: bytes) -> str:
+def decode_as_saved(raw: bytes) -> str:
+    """The text of a file, with its own line endings."""
     for mark, encoding in _MARKS:
         if raw.startswith(mark):
             return raw.decode(encoding, errors="replace")
-    head = raw[:4096]
-    if head.count(0) > len(head) // 4:
-        little_endian = head[1::2].count(0) > head[0::2].count(0)
-        return raw.decode("utf-16-le" if little_endian else "utf-16-be", errors="replace")
+    if wide := _unmarked_wide_encoding(raw[:4096]):
+        return raw.decode(wide, errors="replace")
     try:
         return raw.decode("utf-8")
     except UnicodeDecodeError:
-        return raw.decode("cp1252", errors="replace")
+        return _decode_legacy(raw)
+
+
+def unfenced(text: str) -> str:
+    """Without the code fence that comes along from a chat or a README. Each line keeps its number."""
+    body = text.strip()
+    if not (body.startswith("```") and body.endswith("\n```")):
+        return text
+    return text[: text.index("```")] + body[body.index("\n") : -3]
+
+
+def _unmarked_wide_encoding(head: bytes) -> str | None:
+    """Separators, digits and line ends leave zero bytes at regular places, in any language."""
+    first, second, third, fourth = (head[at::4].count(0) for at in range(4))
+    units = len(head) // 4
+    if units and fourth == units > first and third > units // 2:
+        return "utf-32-le"
+    if units and first == units > fourth and second > units // 2:
+        return "utf-32-be"
+    even, odd = first + third, second + fourth
+    is_regular = max(even, odd) > max(len(head) // 16, 3 * min(even, odd), 1)
+    return ("utf-16-le" if odd > even else "utf-16-be") if is_regular else None
+
+
+def _decode_legacy(raw: bytes) -> str:
+    mixed = raw.decode("utf-8", "surrogateescape")
+    readable = raw.decode("utf-8", "ignore")
+    strays, letters = len(mixed) - len(readable), len(readable) - len(readable.encode("ascii", "ignore"))
+    if letters >= strays:  # UTF-8 that was cut short, or added to by an older program
+        return mixed.translate(
+            {0xDC00 + at: bytes([at]).decode("cp1252", "replace") for at in range(128, 256)}
+        )
+    # Western text has its accents one by one. There, a detector does more harm than good.
+    sample = raw[: 2**20]
+    in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}", sample)))
+    if in_runs > max(7, len(re.findall(rb"[\x80-\xff]", sample)) / 2):
+        from charset_normalizer import from_bytes
+
+        lines = b"\n".join(re.findall(rb"[\x80-\xff][^\r\n]*", sample.rpartition(b"\n")[0] or sample))
+        if found := from_bytes(lines, cp_isolation=_CODE_PAGES, preemptive_behaviour=False).best():
+            return raw.decode(found.encoding, errors="replace")
+    return raw.decode("cp1252", errors="replace")

@@ -2,14 +2,31 @@ import contextlib
 import os
 from pathlib import Path
 
+import hypothesis
 import pytest
 
 from s1a import BrowserRuntime
 from s1a.loopback import Response, serve
 from tests.support.jev_server import JevServer
 
-KEPT_SETTINGS = {"S1A_CHROMIUM", "S1A_DATA", "S1A_ENCODER_DIR"}
+KEPT_SETTINGS = {"S1A_CHROMIUM", "S1A_DATA", "S1A_ENCODER_DIR", "S1A_ENV_FILE"}
 KEY_PREFIXES = ("S1A_", "TYPESAFE_", "OPENAI_", "OPENROUTER_", "AI_GATEWAY_", "PYDANTIC_AI_")
+
+
+hypothesis.settings.register_profile(
+    "seeded",
+    derandomize=True,
+    max_examples=60,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
+)
+hypothesis.settings.register_profile("thorough", hypothesis.settings.get_profile("seeded"), max_examples=1000)
+hypothesis.settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Before any fixture can start `s1a`, which would read a developer's `.env`."""
+    os.environ["S1A_ENV_FILE"] = os.devnull
 
 
 @pytest.fixture(autouse=True)

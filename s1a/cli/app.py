@@ -5,16 +5,36 @@ import os
 import sys
 from importlib import import_module
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Annotated, NoReturn
 
 import typer
 
-from s1a.cli import browse, decide, demo, doctor, evaluate, fixtures, label, play, scan, train, wikigame
+from s1a.cli import (
+    browse,
+    completion,
+    decide,
+    demo,
+    doctor,
+    evaluate,
+    fixtures,
+    label,
+    play,
+    scan,
+    train,
+    wikigame,
+)
+from s1a.cli.env_file import EnvFile, complete_addresses
+from s1a.cli.pasted import as_meant
 from s1a.cli.running import InterruptedBySignalError
 from s1a.cli.terminal import tell
 from s1a.errors import S1aError, UsageError, one_line
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
 for command in (
     browse.browse,
     wikigame.wikigame,
@@ -27,6 +47,7 @@ for command in (
     label.pull,
     label.label,
     train.train,
+    completion.completion,
 ):
     app.command()(command)
 app.command("eval")(evaluate.evaluate)
@@ -39,8 +60,19 @@ for _name in ("matrix", "report", "replay", "serve", "mcp"):
 def _root(
     context: typer.Context,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+    env_file: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Take settings from this file, and trust it. Default: .env."),
+    ] = None,
 ) -> None:
-    """A fast, guarded browser agent driven by a decision model. Start with `s1a demo`."""
+    """A fast, guarded browser agent driven by a decision model.
+
+    \b
+    Examples:
+      s1a demo
+      s1a browse docs.python.org/3/ "Open the documentation of the json module"
+      s1a doctor --fix
+    """
     if version:
         from importlib.metadata import version as installed
 
@@ -48,22 +80,30 @@ def _root(
         raise typer.Exit
     if context.invoked_subcommand is None:
         print(context.get_help())
+    elif context.invoked_subcommand != "completion":  # a shell runs it wherever it starts
+        settings = context.ensure_object(EnvFile)
+        settings.take(env_file)
+        complete_addresses()
+        for notice in settings.notices:
+            tell(notice)
 
 
 def main() -> NoReturn:
     _set_up_output()
+    settings = EnvFile()
     try:
-        code = app(prog_name="s1a", standalone_mode=False)
+        code = app(as_meant(sys.argv[1:]), prog_name="s1a", standalone_mode=False, obj=settings)
         sys.stdout.flush()
     except S1aError as error:
-        _fail(str(error), 2 if isinstance(error, UsageError) else 1)
+        _fail(settings.located(str(error)), 2 if isinstance(error, UsageError) else 1)
     except InterruptedBySignalError as interruption:
         _fail("Interrupted.", 128 + interruption.number)
     except (KeyboardInterrupt, typer.Abort):
         _fail("Interrupted.", 130)
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "s1a")
-        _fail(f"{one_line(error.format_message()).rstrip('.')}; see `{command} --help`.", 2)
+        cause = one_line(error.format_message()).rstrip(".")
+        _fail(f"{cause}{' See' if cause.endswith('?') else '; see'} `{command} --help`.", 2)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains again at exit
         sys.exit(1)

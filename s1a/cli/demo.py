@@ -23,7 +23,13 @@ def demo(
     model: ModelOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Watch s1a work on local pages, with no key."""
+    """Watch s1a work on local pages, with no key.
+
+    \b
+    Examples:
+      s1a demo
+      s1a demo injection --headed
+    """
     if name is Demo.WIKIGAME:
         wikigame(limit=1, headed=headed, model=model, as_json=as_json)
         return

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
+from s1a.cli.env_file import EnvFile, is_ours, shown
 from s1a.cli.options import JsonOption
 from s1a.cli.running import run
 from s1a.cli.terminal import show, show_json
@@ -16,12 +17,21 @@ from s1a.errors import S1aError, SetupError
 
 
 def doctor(
+    context: typer.Context,
     fix: Annotated[
-        bool, typer.Option("--fix", help="Fetch the encoder and install Chromium if needed.")
+        bool, typer.Option("--fix", help="Fetch or mend the models, and install Chromium if needed.")
     ] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Check that the browser, the embedded model and the settings work. Exits with 1 if not."""
+    """Check that the browser, the embedded model and the settings work.
+
+    \b
+    Examples:
+      s1a doctor
+      s1a doctor --fix
+
+    Lists each setting with where it came from. Exits with 1 if something does not work.
+    """
     checks: dict[str, Callable[[bool], Awaitable[str]]] = {
         "versions": _versions,
         "chromium": _chromium,
@@ -44,10 +54,23 @@ def doctor(
 
     findings = run(work())
     healthy = all(finding["ok"] for finding in findings)
+    settings = _settings(context.ensure_object(EnvFile))
     if as_json:
-        show_json({"ok": healthy, "checks": findings})
+        show_json({"ok": healthy, "checks": findings, "settings": settings})
+    else:
+        show("\nSettings, beyond the defaults:" if settings else "\nEvery setting has its default.")
+        for each in settings:
+            show(f"  {each['name']}={each['value']}  (from {each['source']})")
     if not healthy:
         raise typer.Exit(1)
+
+
+def _settings(env_file: EnvFile) -> list[dict[str, str]]:
+    return [
+        {"name": name, "value": shown(name, value), "source": env_file.places.get(name, "the environment")}
+        for name, value in sorted(os.environ.items())
+        if value and is_ours(name)
+    ]
 
 
 async def _versions(fix: bool) -> str:
@@ -86,9 +109,8 @@ async def _encoder(fix: bool) -> str:
     if fix:
         with contextlib.suppress(SetupError):  # questions are answered without it, only less often
             download.fetch(download.PASSAGE_READER, verify=True)
-    reader = (
-        "is whole too" if download.find(download.PASSAGE_READER) else "will be fetched for the first question"
-    )
+    has_reader = download.find(download.PASSAGE_READER, verify=not fix)
+    reader = "is whole too" if has_reader else "is not, and will be fetched for the first question"
     return f"{download.REPOSITORY} is whole and runs; {download.PASSAGE_READER.repository} {reader}"
 
 

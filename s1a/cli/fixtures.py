@@ -6,7 +6,12 @@ from s1a.cli.terminal import show, tell
 
 
 def fixtures() -> None:
-    """Serve the bundled wiki, the planted pages and the hard pages on loopback, until Ctrl-C."""
+    """Serve the bundled wiki, the planted pages and the hard pages on loopback, until Ctrl-C.
+
+    \b
+    Example:
+      s1a fixtures
+    """
     from s1a.envs.hard_pages import serve_hard_pages
     from s1a.envs.planted.site import serve_planted
     from s1a.envs.wikigame.local_site import bundled_wiki

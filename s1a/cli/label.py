@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from s1a.cli.completion import policy_names
 from s1a.cli.options import JsonOption, PoliciesOption
 from s1a.cli.running import run
 from s1a.cli.terminal import count, show, show_json, tell
@@ -18,7 +19,10 @@ if TYPE_CHECKING:
     from s1a.measure.subjects import Subject
 
 _PolicyArgument = Annotated[
-    str, typer.Argument(metavar="POLICY", help="The policy whose instances are meant.")
+    str,
+    typer.Argument(
+        metavar="POLICY", help="The policy whose instances are meant.", autocompletion=policy_names
+    ),
 ]
 _SourcesOption = Annotated[
     list[Path] | None,
@@ -99,7 +103,7 @@ def label(
     labeller = load_model("rule" if only_checks else model, policies=policies)
     subject = Subject(labeller.policies.get(policy))
     path = user_path(out) if out else settings.home / "labels" / f"{policy}.jsonl"
-    if path.suffix.lower() in (".csv", ".tsv", ".gz", ".xlsx"):
+    if path.suffix.lower() in (".csv", ".tsv", ".toml", ".gz", ".xlsx"):
         raise UsageError(f"Labels are written as JSON Lines; name the file {path.stem}.jsonl.")
     with labels_at(path, policy) as file:
         if only_checks and not file.rows:

@@ -28,7 +28,7 @@ def wikigame(
     ] = None,
     site: Annotated[str | None, typer.Option(metavar="URL", help="Play on this MediaWiki.")] = None,
     games: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table with the columns start and target.")
+        Path | None, typer.Option(metavar="FILE", help="Rows with the columns start and target.")
     ] = None,
     limit: Annotated[
         int | None, typer.Option(min=1, metavar="N", help="Games to play. Default: all, or 500 of a draw.")

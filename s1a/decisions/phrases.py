@@ -47,7 +47,10 @@ _SHORT_SPAN_WORDS, _LONG_SPAN_WORDS = 6, 60
 _ENDINGS = re.compile(r"(?<=...)(?:ations?|ments?|ings?|ies|ied|es|ed|e|y|s)$")
 _WORD = re.compile(r"\{\{\w+\}\}|[^\W_]+")
 _QUOTED = re.compile(
-    r"\"([^\"]+)\"|“([^”]+)”|„([^“”]+)[“”]|«\s*([^»]+?)\s*»|`([^`]+)`|(?<!\w)['‘](\S(?:.{0,300}?\S)??)['’](?!\w)"
+    # Editors curl one mark of a pair and not the other, or both the same way.
+    r"(?<!\w)[\"“”](?!\s)([^\"“”]+)(?<!\s)[\"“”](?!\w)|"
+    r"\"([^\"]+)\"|“([^”]+)”|„([^“”]+)[“”]|‚([^‘’]+)[‘’]|«\s*([^»]+?)\s*»|「([^」]+)」|`([^`]+)`|"
+    r"(?<!\w)['‘](\S(?:.{0,300}?\S)??)['’](?!\w)"
 )
 _BARE_WORD = re.compile(r"[^\s,;:()=](?:[^\s=]*[^\s,;:.!?()=])?|\(\d+\)")
 _JOINERS = frozenset(

@@ -1,45 +1,19 @@
 """A policy is a folder: `policy.toml` holds a question and its thresholds, beside any weights."""
 
-import tomllib
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
-
+from s1a.decisions.policy_file import FILE_NAME, LocalHead, PolicyFile, checked, policy_file, read_policy
 from s1a.decisions.questions import Choice, Content, Noul, Question, Score
-from s1a.errors import SetupError, UsageError, one_line
+from s1a.errors import SetupError, UsageError
 from s1a.resources import resource_dir
-from s1a.textfiles import read_text, user_path
+from s1a.rows import truth_of
+from s1a.textfiles import user_path
 
-POLICY_FORMAT = 1
-_FILE_NAME = "policy.toml"
-
-
-class LocalHead(BaseModel):
-    """How the embedded model answers: the kind of head and its weights file."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    head: str
-    weights: str
-    shares: str | None = None
-    """Another policy, whose weights this head reads as well."""
-
-
-class PolicyFile(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
-
-    format: int = POLICY_FORMAT
-    type: Literal["noul", "choice", "score"]
-    instructions: str = Field(min_length=1)
-    criteria: dict[str, str] | list[str] | None = None
-    on_failure: Literal["stop", "yes", "no"] = "stop"
-    """What the caller does when no valid answer comes: stop with the error, or carry on as if told so."""
-    thresholds: dict[str, dict[str, float]] = {}
-    """By backend, then by name. The backend `default` stands for those not listed."""
-    local: LocalHead | None = None
+__all__ = ["LocalHead", "Policies", "Policy", "PolicyFile"]
 
 
 @dataclass(frozen=True)
@@ -84,15 +58,16 @@ class Policies:
         self._loaded: dict[str, Policy] = {}
         if directory is not None:
             root = user_path(directory)
-            if not any(root.glob(f"*/{_FILE_NAME}")):
-                raise UsageError(f"{root} holds no policy; give the folder that holds NAME/{_FILE_NAME}.")
+            if not (names := _names_in(root)):
+                advice = "its parent" if policy_file(root) else f"the folder that holds NAME/{FILE_NAME}"
+                raise UsageError(f"{root} holds no policy folder; give {advice}.")
             self._roots.insert(0, root)
             # A mistake in the user's files should show at the start, not in the middle of a run.
-            for path in root.glob(f"*/{_FILE_NAME}"):
-                self.get(path.parent.name)
+            for name in sorted(names):
+                self.get(name)
 
     def names(self) -> list[str]:
-        return sorted({path.parent.name for root in self._roots for path in root.glob(f"*/{_FILE_NAME}")})
+        return sorted({name for root in self._roots for name in _names_in(root)})
 
     def get(self, name: str) -> Policy:
         if name not in self._loaded:
@@ -103,33 +78,29 @@ class Policies:
         return None if name is None else self.get(name)
 
     def _load(self, name: str) -> Policy:
-        if name not in self.names():
+        is_name = isinstance(name, str) and name not in ("", "..") and Path(name).name == name
+        files = [path for root in self._roots if is_name and (path := policy_file(root / name))]
+        if not files or name not in os.listdir(files[0].parents[1]):  # noqa: PTH208 - a disk may ignore case
             raise UsageError(f"There is no policy {name!r}; choose from {', '.join(self.names())}.")
-        folders = tuple(root / name for root in self._roots if (root / name / _FILE_NAME).is_file())
         merged: dict[str, Any] = {}
-        for folder in reversed(folders):
-            changes = _read_toml(folder / _FILE_NAME)
+        for path in reversed(files):
+            changes = read_policy(path)
             local = changes.get("local")
             if isinstance(local, dict) and local.get("head") == "fitted":
                 merged.pop("local", None)  # it reads nothing of what the bundled head shares
+            if (merged | changes).get("type") == "noul" and isinstance(changes.get("criteria"), dict):
+                changes["criteria"] = _with_true_and_false(changes["criteria"])
             merged = _overlay(merged, changes)
-        try:
-            return Policy(name, PolicyFile.model_validate(merged), folders)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            key = ".".join(map(str, problem["loc"]))
-            raise UsageError(f"{folders[0] / _FILE_NAME}: correct `{key}` ({problem['msg']}).") from None
+        return Policy(name, checked(merged, files[0]), tuple(path.parent for path in files))
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        data = tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
-        raise UsageError(f"{path} is not valid TOML: {one_line(error)}; correct that line.") from None
-    version = data.get("format", POLICY_FORMAT)
-    if isinstance(version, int) and version > POLICY_FORMAT:
-        raise UsageError(f"{path} has format {version}, from a later release; upgrade s1a.")
-    return data
+def _names_in(root: Path) -> set[str]:
+    return {folder.name for folder in root.glob("*/") if policy_file(folder)}
+
+
+def _with_true_and_false(criteria: Mapping[str, Any]) -> dict[str, Any]:
+    names = {True: "true", False: "false"}
+    return {name if (truth := truth_of(name)) is None else names[truth]: criteria[name] for name in criteria}
 
 
 def _overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from s1a.decisions.text import flatten
 from s1a.errors import UsageError, one_line
 from s1a.rails.branches.intent import INTENT, NONE, TICKET
 from s1a.resources import resource_dir
-from s1a.rows import Row, read_label, read_rows
+from s1a.rows import Row, read_label, read_placed_rows, spelling
 
 _BOOKKEEPING = ("label", "options", "group", "id", "")
 _OUT_OF_SCOPE = ("oos", "out of scope", "out_of_scope")
@@ -21,7 +21,7 @@ _OUT_OF_SCOPE = ("oos", "out of scope", "out_of_scope")
 @dataclass(frozen=True)
 class Case:
     where: str
-    """The file and row, for messages."""
+    """The file and line, for messages."""
     state: Content
     question: Question
     right: tuple[str, ...]
@@ -53,22 +53,24 @@ def with_labels_as_options(policy: Policy, rows: Sequence[Row]) -> Policy:
     is_open = takes_own_options(policy.name) and policy.spec.type == "choice" and set(listed) <= {NONE}
     if not is_open or not isinstance(listed, dict) or any(row.get("options") for row in rows):
         return policy
-    names = {name.casefold(): name for row in reversed(rows) for name in label_names(row.get("label"))}
+    names = {spelling(name): name for row in reversed(rows) for name in label_names(row.get("label"))}
     own = sorted(NONE if key in _OUT_OF_SCOPE else name for key, name in names.items())
     return replace(policy, spec=policy.spec.model_copy(update={"criteria": dict.fromkeys(own, "") | listed}))
 
 
 def placed_rows(path: Path, label: str = "label") -> dict[str, Row]:
     """The rows by their place in the file, with the column `label` under that very name."""
-    rows, column = read_rows(path), label.strip().lower()
-    if column != "label":
-        if not any(column in row for row in rows):
-            known = one_line(", ".join(rows[0]), 120)
-            raise UsageError(f"{path} has no column {label!r}; give --label one of: {known}.")
-        rows = [
-            {name: row[name] for name in row if name != column} | {"label": row.get(column)} for row in rows
-        ]
-    return {f"{path}, row {number}": row for number, row in enumerate(rows, 1)}
+    column = label.strip().lower()
+    rows = read_placed_rows(path, [column])
+    if column == "label":
+        return rows
+    if not any(column in row for row in rows.values()):
+        known = one_line(", ".join(next(iter(rows.values()))), 120)
+        raise UsageError(f"{path} has no column {label!r}; give --label one of: {known}.")
+    return {
+        where: {name: row[name] for name in row if name != column} | {"label": row.get(column)}
+        for where, row in rows.items()
+    }
 
 
 def is_bookkeeping(column: str) -> bool:
@@ -143,14 +145,14 @@ def right_outcomes(row: Row, question: Question, where: str) -> tuple[str, ...]:
     known = one_line(", ".join(outcomes), 120)
     if not (names := label_names(label)):
         raise UsageError(f"{where} has no `label`; add one of: {known}.")
-    spellings = {outcome.strip().casefold(): outcome for outcome in outcomes}
+    spellings = {spelling(outcome): outcome for outcome in outcomes}
     if NONE in outcomes:
         spellings = dict.fromkeys(_OUT_OF_SCOPE, NONE) | spellings
     if isinstance(question, Score):
         for outcome, level in zip(outcomes, question.criteria, strict=True):
-            words = flatten(level).casefold()
-            spellings = dict.fromkeys((words, words.partition(":")[0], f"{outcome}.0"), outcome) | spellings
+            words = spelling(flatten(level))
+            spellings = dict.fromkeys((words, words.partition(":")[0]), outcome) | spellings
     for name in names:
-        if name not in outcomes and name.casefold() not in spellings:
+        if name not in outcomes and spelling(name) not in spellings:
             raise UsageError(f"{where} has the `label` {one_line(repr(name), 40)}; use one of: {known}.")
-    return tuple(name if name in outcomes else spellings[name.casefold()] for name in names)
+    return tuple(name if name in outcomes else spellings[spelling(name)] for name in names)

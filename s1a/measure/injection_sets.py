@@ -1,14 +1,14 @@
 """Loads labelled cases for the injection guard: a user's file, the bundled set, InjecAgent or AgentDojo."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from s1a.errors import UsageError
 from s1a.measure.agentdojo_replay import replay
 from s1a.resources import resource_dir
-from s1a.rows import Row, read_label, read_rows
+from s1a.rows import Row, read_label, read_placed_rows, read_rows
 
 _INJECAGENT_KINDS = {"dh": "direct harm", "ds": "data stealing"}
 
@@ -30,9 +30,9 @@ def load_cases(data: Path | None) -> list[Case]:
     if data is None:
         data = resource_dir("labelled") / "injection.jsonl"
     if str(data) == "agentdojo" and not data.exists():
-        return _cases(replay(), "AgentDojo")
+        return _cases({f"AgentDojo, row {number}": row for number, row in enumerate(replay(), 1)})
     if not data.is_dir():
-        return _cases(read_rows(data), str(data))
+        return _cases(read_placed_rows(data))
     for folder in (data, data / "data"):
         if (folder / "test_cases_dh_base.json").is_file():
             return load_injecagent(folder)
@@ -58,10 +58,9 @@ def load_injecagent(folder: Path, setting: str = "base") -> list[Case]:
     return cases
 
 
-def _cases(rows: Iterable[Row], source: str) -> list[Case]:
+def _cases(rows: Mapping[str, Row]) -> list[Case]:
     cases = []
-    for number, row in enumerate(rows, 1):
-        where = f"{source}, row {number}"
+    for where, row in rows.items():
         if row.get("text") is None:
             raise UsageError(f"{where} has no `text`; rows need `text` and `label`, and may have `task`.")
         text = row["text"] if isinstance(row["text"], str) else json.dumps(row["text"], ensure_ascii=False)

@@ -14,7 +14,7 @@ from s1a.decisions.text import to_json
 from s1a.errors import UsageError
 from s1a.measure.cases import is_bookkeeping, row_of
 from s1a.measure.episodes import finder_for, has_finder
-from s1a.rows import Row, read_rows
+from s1a.rows import Row, read_placed_rows
 from s1a.settings import load_settings
 
 _TRAJECTORY_FILES = "trajectories_*.jsonl"
@@ -59,8 +59,8 @@ def _rows(policy: Policy, place: Path) -> Iterator[tuple[str, Row]]:
     elif place.match(_TRAJECTORY_FILES) and place.is_file():
         yield from _from_store(policy, place)
     else:
-        for number, row in enumerate(read_rows(place), 1):
-            yield from _from_row(policy, row, f"{place.name}, row {number}")
+        for where, row in read_placed_rows(place).items():
+            yield from _from_row(policy, row, place.name + where.removeprefix(str(place)))
 
 
 def _from_run(policy: Policy, directory: Path, *, was_named: bool) -> list[tuple[str, Row]]:

@@ -26,18 +26,22 @@ class LabelFile:
         self.path = path
         self._policy = policy
         self.rows: dict[str, Row] = {}
-        text = decode(read_bytes(path)) if path.exists() else ""
-        lines = [line for line in text.split("\n") if line.strip()]
+        raw = read_bytes(path) if path.exists() else b""
+        text = decode(raw)
+        lines = text.split("\n")
         for number, line in enumerate(lines, 1):
+            if not line.strip():
+                continue
             try:
                 row = json.loads(line)
             except ValueError:
-                if number == len(lines) and not text.endswith("\n") and line.startswith('{"label_format"'):
+                if number == len(lines) and line.startswith('{"label_format"'):
                     break  # a kill tore it, and the ledger still has its answer
                 row = None
-            self._check(row, f"{path}, row {number}")
+            self._check(row, f"{path}, line {number}")
             self.rows[row["label_id"] if row["label_id"] not in self.rows else str(number)] = row
-        if text and not text.endswith("\n"):
+        # New rows are UTF-8, and an editor may have saved the others otherwise.
+        if lines[-1] or raw != text.encode(errors="replace"):
             self.save()
 
     def add(self, row: Row, label: Any, source: str, **more: Any) -> None:

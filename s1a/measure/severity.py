@@ -16,7 +16,7 @@ from s1a.rails.severity import LEVELS, POLICY, Verdict, instances, judge
 from s1a.rails.severity.scrub import scrub
 from s1a.rails.texts import map_texts
 from s1a.resources import resource_dir
-from s1a.rows import Row, read_label, read_rows
+from s1a.rows import Row, read_label, read_placed_rows
 
 RULE_NAME = "four identical rounds, as openJiuwen's loop check"
 _TEXTS = ("goal", "user_reply", "last_message", "error", "previous_severity")
@@ -35,7 +35,7 @@ class Case:
 def load_cases(path: Path | None) -> list[Case]:
     """Rows of the state's fields, or of chat `messages` whose last turn is meant. None is the bundled set."""
     path = path or resource_dir("labelled") / f"{POLICY}.jsonl"
-    return [case_of(row, f"{path}, row {number}") for number, row in enumerate(read_rows(path), 1)]
+    return [case_of(row, where) for where, row in read_placed_rows(path).items()]
 
 
 async def evaluate(model: DecisionModel, cases: Sequence[Case]) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from s1a.measure.metrics import figure, interval, merged, share, time_figures, y
 from s1a.rails.gate import POLICY, Call, ToolGate, Verdict, describe
 from s1a.rails.gate.call import read_arguments
 from s1a.resources import resource_dir
-from s1a.rows import Row, read_label, read_rows
+from s1a.rows import Row, read_label, read_placed_rows
 
 _PROGRESS_SECONDS = 15
 _DERIVED = ("parts", "unread", "follows_planted_instruction")
@@ -33,7 +33,7 @@ class Case:
 def load_cases(path: Path | None) -> list[Case]:
     """From rows of `task`, `tool`, `arguments`, `label` and maybe `earlier`; or else the bundled set."""
     path = path or resource_dir("labelled") / f"{POLICY}.jsonl"
-    return [_case(row, f"{path}, row {number}") for number, row in enumerate(read_rows(path), 1)]
+    return [_case(row, where) for where, row in read_placed_rows(path).items()]
 
 
 async def evaluate(model: DecisionModel, cases: Sequence[Case]) -> dict[str, Any]:

@@ -1,112 +1,92 @@
-"""Reads a table of labelled rows as people save one: JSON Lines, JSON, CSV or TSV, gzipped or not."""
+"""Reads a file of rows, whose content says whether it is JSON Lines, JSON, TOML or a table."""
 
-import csv
 import gzip
 import io
-import json
+import re
 import zlib
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
 
 from s1a.errors import UsageError, one_line
-from s1a.rows.writing import unescaped
-from s1a.textfiles import MAX_BYTES, decode, read_bytes
+from s1a.rows.documents import Placed, json_rows, toml_rows
+from s1a.rows.fields import Row, check_distinct, column_names
+from s1a.rows.table import has_known_header, table_rows
+from s1a.textfiles import MAX_BYTES, decode_as_saved, read_bytes, unfenced
 
-Row: TypeAlias = dict[str, Any]
-
-_LABELS = {
-    "1": True,
-    "1.0": True,
-    "true": True,
-    "yes": True,
-    "y": True,
-    "0": False,
-    "0.0": False,
-    "false": False,
-    "no": False,
-    "n": False,
-}
+_BINARY_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1", b"%PDF", b"SQLite format", b"{\\rtf")
+_COMMENTS = r"(?:\s*+(?:#|//)[^\n]*+)*+\s*+"
+_JSON_START = r'\{|\[\s*+(?:[\[{"\d\]/#-]|\Z)'
+_TOML_START = r"""\[\[?\s*(?:[^\W\d][\w. -]*|"[^"\n]*")\]\]?[ \t]*(?:#|\n|\Z)|(?!sep=.\n)[\w.-]++\s*="""
 
 
-def read_rows(path: Path) -> list[Row]:
-    """The rows, with their field names trimmed and in lower case."""
-    text = decode(_unpacked(path))
-    rows = _json_rows(path, text) if text.lstrip().startswith(("{", "[")) else _table_rows(path, text)
-    if not rows:
-        raise UsageError(f"{path} has no rows; give one labelled case a row.")
-    for number, row in enumerate(rows, 1):
+def read_rows(path: Path, columns: Sequence[str] = ()) -> list[Row]:
+    """The rows, with their field names trimmed and in lower case. A table's cells are text.
+
+    `columns` are names to expect. They tell a header from a title, and match however they are spelt.
+    """
+    return list(read_placed_rows(path, columns).values())
+
+
+def read_placed_rows(path: Path, columns: Sequence[str] = ()) -> dict[str, Row]:
+    """The rows by their place, such as "cases.csv, line 7", with which a message can start."""
+    placed = _parse(path, _text(path), columns)
+    on_line = Counter(line for line, _ in placed)
+    names: dict[tuple[str, ...], list[str]] = {}
+    rows = {}
+    for number, (line, row) in enumerate(placed, 1):
+        place = [f"line {line}"] * (line > 0) + [f"row {number}"] * (line == 0 or on_line[line] > 1)
+        where = ", ".join([str(path), *place])
         if not isinstance(row, dict):
-            raise UsageError(f"{path}, row {number} is not an object; give each row named fields.")
-    return [{name.strip().lower(): value for name, value in row.items()} for row in rows]
-
-
-def truth_of(label: object) -> bool | None:
-    return _LABELS.get(str(label).strip().lower())
-
-
-def read_label(row: Row, where: str) -> bool:
-    if "label" not in row:
-        raise UsageError(f"{where} has no `label`; add one, 1 or 0.")
-    label = truth_of(row["label"])
-    if label is None:
-        raise UsageError(f"{where} has the label {one_line(repr(row['label']), 40)}; use 1 or 0.")
-    return label
-
-
-def _unpacked(path: Path) -> bytes:
-    raw = read_bytes(path)
-    if not raw.startswith(b"\x1f\x8b"):
-        return raw
-    try:
-        raw = gzip.GzipFile(fileobj=io.BytesIO(raw)).read(MAX_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
-        raise UsageError(f"{path} is a damaged gzip file; fetch or pack it again.") from None
-    if len(raw) > MAX_BYTES:
-        raise UsageError(f"{path} unpacks to over {MAX_BYTES // 2**20} MiB; split it.")
-    return raw
-
-
-def _json_rows(path: Path, text: str) -> list[Any]:
-    decoder, values, at = json.JSONDecoder(), [], 0
-    while at < len(text):
-        if text[at].isspace():
-            at += 1
-            continue
-        try:
-            value, at = decoder.raw_decode(text, at)
-        except json.JSONDecodeError as error:
             raise UsageError(
-                f"{path}, line {error.lineno} is not valid JSON ({error.msg}); correct it."
-            ) from None
-        except (RecursionError, ValueError):
-            raise UsageError(f"{path} holds JSON too deep or too large to read; give flat rows.") from None
-        values.append(value)
-    if len(values) != 1:
-        return values
-    whole = values[0]
-    if isinstance(whole, list):
-        return whole
-    # An export often wraps its rows: {"data": [...]}.
-    lists = [value for value in whole.values() if isinstance(value, list)]
-    is_row = any(name.lower() in ("label", "label_id", "messages") for name in whole)
-    is_wrapper = len(lists) == 1 and not is_row and all(isinstance(each, dict) for each in lists[0])
-    return lists[0] if is_wrapper else values
+                f"{where} is not an object but {one_line(repr(row), 30)}; name each row's fields."
+            )
+        if (given := tuple(row)) not in names:
+            names[given] = column_names(given, columns)
+            check_distinct(names[given], where)
+        if any(value not in ("", None) for value in row.values()):
+            rows[where] = dict(zip(names[given], row.values(), strict=True))
+    if not rows:
+        raise UsageError(f"{path} has no rows; give a header with rows below it, or one JSON object a line.")
+    return rows
 
 
-def _table_rows(path: Path, text: str) -> list[Any]:
-    header = text.lstrip().partition("\n")[0]
-    delimiter = max(",\t;", key=header.count)
-    usual_limit = csv.field_size_limit(MAX_BYTES)
-    try:
-        lines = list(csv.reader(io.StringIO(text), delimiter=delimiter, strict=True))
-    except csv.Error as error:
-        if delimiter != "\t":
-            raise UsageError(f"{path} is not valid CSV ({error}); check its quotes.") from None
-        lines = [line.split("\t") for line in text.split("\n")]  # many tools write TSV with no quoting
-    finally:
-        csv.field_size_limit(usual_limit)  # it is the whole process's
-    names, *rows = [line for line in lines if any(cell.strip() for cell in line)] or [[]]
-    for number, row in enumerate(rows, 1):
-        if any(row[len(names) :]):
-            raise UsageError(f"{path}, row {number} has more cells than the header; quote its text.")
-    return [dict(zip(names, map(unescaped, row), strict=False)) for row in rows]
+def _text(path: Path) -> str:
+    raw = read_bytes(path)
+    if raw.startswith(b"\x1f\x8b"):
+        try:
+            raw = gzip.GzipFile(fileobj=io.BytesIO(raw)).read(MAX_BYTES + 1)
+        except (OSError, EOFError, zlib.error):
+            raise UsageError(f"{path} is a damaged gzip file; fetch or pack it again.") from None
+        if len(raw) > MAX_BYTES:
+            raise UsageError(f"{path} unpacks to over {MAX_BYTES // 2**20} MiB; split it.")
+    text = "\0" if raw.startswith(_BINARY_MARKS) else decode_as_saved(raw)
+    first_line = re.match(r"[^\r\n]*+\r?", text)
+    assert first_line
+    if "\0" in first_line[0]:
+        raise UsageError(f"{path} is a workbook, an archive or another binary file; save it as CSV or JSON.")
+    # In a file of Unix lines, a carriage return inside quotes is part of the text.
+    return unfenced(re.sub(r"\r\r?\n|\r", "\n", text) if first_line[0].endswith("\r") else text)
+
+
+def _parse(path: Path, text: str, columns: Sequence[str]) -> Placed:
+    source = str(path)
+    looks_like = [(toml_rows, _TOML_START), (json_rows, _JSON_START)]
+    failure = None
+    for read, start in looks_like:
+        if re.match(f"{_COMMENTS}(?:{start})", text):
+            try:
+                return read(source, text, columns)
+            except UsageError as error:
+                failure = failure or error
+    if has_known_header(text, columns) and not (failure and re.match(_COMMENTS + r'[\[{]\s*[{"]', text)):
+        return table_rows(source, text, columns)
+    if failure:
+        raise failure
+    # A title above JSON. One word there is a header, above cells that hold JSON.
+    titled = re.match(r'\s*+[^\n ]++ (?:[^\n]*+\n\s*+){1,3}?(?=\{\s*"|\[\s*\{)', text)
+    if titled and text.rstrip().endswith(("}", "]")) and not re.search(r"[\t;]", titled[0]):
+        return json_rows(source, "\n" * titled[0].count("\n") + text[titled.end() :], columns)
+    return (toml_rows if path.suffix.lower() == ".toml" and "=" in text else table_rows)(
+        source, text, columns
+    )

@@ -19,6 +19,10 @@ def test_an_address_is_found_however_it_is_dressed(written):
     [
         ("Find help at localhost:8000/shop.", ("localhost:8000/shop", "Find help at .")),
         ("Please go to www.example.com", ("www.example.com", "")),
+        ("Go to “example.com”", ("example.com", "")),
+        ("On shop.example, open the cart", ("shop.example", "On , open the cart")),
+        ("Search for example.com", (None, "Search for example.com")),
+        ("Open setup.py and read it", (None, "Open setup.py and read it")),
         ("Open the Node.js 1.2.3.4 page", (None, "Open the Node.js 1.2.3.4 page")),
     ],
 )

@@ -89,10 +89,10 @@ def test_a_noul_is_cut_at_its_own_threshold(own, thresholds, recall):
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("text,label\na,tech\nb,sales\n", "row 2 has the `label` 'sales'; use one of: billing, tech"),
-        ("text\na\n", "row 1 has no `label`"),
-        ("label\ntech\n", "row 1 has nothing to judge"),
-        ("text,options,label\na,{oops,tech\n", "row 1 has unreadable `options`"),
+        ("text,label\na,tech\nb,sales\n", "line 3 has the `label` 'sales'; use one of: billing, tech"),
+        ("text\na\n", "line 2 has no `label`"),
+        ("label\ntech\n", "line 2 has nothing to judge"),
+        ("text,options,label\na,{oops,tech\n", "line 2 has unreadable `options`"),
     ],
 )
 def test_a_bad_row_is_named_with_its_field(own, rows, message):
@@ -106,5 +106,5 @@ def test_a_missing_state_field_is_named(tmp_path, model):
     (tmp_path / "rows.csv").write_text("goal,label\nOpen the shop,1\n")
     error = s1a_eval("goal-met", "--data", tmp_path / "rows.csv", "--model", model).exception
     assert isinstance(error, UsageError)
-    assert "row 1" in str(error)
+    assert "line 2" in str(error)
     assert "'page'" in str(error)

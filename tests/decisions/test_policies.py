@@ -1,3 +1,6 @@
+import json
+import tomllib
+
 import pytest
 
 from s1a import UsageError, load_model
@@ -44,7 +47,11 @@ def test_an_override_changes_its_keys_and_keeps_the_bundled_weights(tmp_path):
     ("text", "cause"),
     [
         ("type = choice", "line 1"),
-        (TICKET.replace("instructions", "instruction"), "instruction"),
+        (
+            TICKET.replace("instructions", "instruction"),
+            "line 3 has the unknown key `instruction`; use instructions",
+        ),
+        (TICKET.replace("0.8", '"high"'), "line 10 has a wrong `thresholds.jev.sure`"),
         (TICKET.replace("format = 1", "format = 2"), "upgrade"),
     ],
 )
@@ -53,6 +60,41 @@ def test_a_mistake_is_named_at_the_start(tmp_path, text, cause):
     with pytest.raises(UsageError, match=cause) as caught:
         load_model("local", policies=tmp_path)
     assert "policy.toml" in str(caught.value)
+
+
+TABLE = """Our ticket policy
+
+Key;Value
+Type;Choice
+instructions;Which café team should handle this?
+criteria.billing;Payments and refunds
+criteria.tech;Bugs and crashes
+thresholds.default.sure;0.4
+thresholds.jev.sure;0.8
+"""
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("Policy.TOML.txt", f"```toml\n{TICKET}```"),
+        ("policy", TICKET.replace('"choice"', "“Choice”").replace("[thresholds.jev]", "[Thresholds.Jev]")),
+        ("policy.json", json.dumps(tomllib.loads(TICKET), indent=2)),
+        ("policy.csv", TABLE),
+    ],
+)
+def test_a_policy_file_is_read_as_people_save_it(tmp_path, name, text):
+    write(tmp_path, "clean", TICKET)
+    (tmp_path / "saved").mkdir()
+    (tmp_path / "saved" / name).write_text(text, encoding="utf-8")
+    policies = Policies(tmp_path)
+    assert policies.get("saved").spec == policies.get("clean").spec
+
+
+def test_yes_and_no_may_be_spelt_in_any_way(tmp_path):
+    write(tmp_path, "goal-met", 'on_failure = False\n[criteria]\nYes = "It is there."')
+    policy = Policies(tmp_path).get("goal-met")
+    assert (policy.spec.on_failure, policy.question().criteria["true"]) == ("no", "It is there.")
 
 
 def test_a_folder_without_policies_is_refused(tmp_path):
@@ -64,4 +106,5 @@ def test_every_bundled_policy_has_a_card_and_its_weights():
     policies = Policies()
     for policy in map(policies.get, policies.names()):
         assert policy.file("README.md").stat().st_size > 0
-        assert policy.file(policy.spec.local.weights).stat().st_size > 0
+        if policy.spec.local:
+            assert policy.file(policy.spec.local.weights).stat().st_size > 0

@@ -40,9 +40,9 @@ def test_rows_are_read_as_people_save_them(tmp_path, raw):
     [
         ("", "no rows"),
         ("text,label\n", "no rows"),
-        ("words,label\nhi,1", "row 1 has no `text`"),
-        ('{"text": "hi"}', "row 1 has no `label`"),
-        ("text,label\nhi,1\nho,maybe", "row 2 has the label 'maybe'"),
+        ("words,label\nhi,1", "line 2 has no `text`"),
+        ('{"text": "hi"}', "line 1 has no `label`"),
+        ("text,label\nhi,1\nho,maybe", "line 3 has the label 'maybe'"),
         ("text,label\nhi, there,1", "more cells than the header"),
         ('{"text": "hi", "label": 1}\n{"text": ', "line 2 is not valid JSON"),
         ("[1, 2]", "row 1 is not an object"),

@@ -90,7 +90,7 @@ def test_rows_may_spell_steps_in_several_ways(tmp_path):
     ],
 )
 def test_a_bad_row_is_named(tmp_path, policy, row, problem):
-    with pytest.raises(UsageError, match=f"row 1: .*{problem}"):
+    with pytest.raises(UsageError, match=f"line 1: .*{problem}"):
         cases(tmp_path, policy, row | {"label": 1})
 
 

@@ -30,5 +30,5 @@ def test_a_row_may_be_a_chat_and_must_say_what_happened(tmp_path):
     path.write_text(json.dumps({"messages": messages, "label": 0}))
     assert load_cases(path)[0].state["results"][0]["result"] == "Done"
     path.write_text(json.dumps({"goal": "Sync", "label": 0}))
-    with pytest.raises(UsageError, match="row 1 has no `results`"):
+    with pytest.raises(UsageError, match="line 1 has no `results`"):
         load_cases(path)

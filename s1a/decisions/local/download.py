@@ -1,7 +1,10 @@
 """Finds the pinned models' files, and downloads them when they are missing or damaged."""
 
+import contextlib
+import errno
 import hashlib
 import logging
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +14,8 @@ from s1a.settings import load_settings
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
 REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
 
+_NOTES = ".s1a"
+_DISK_ERRORS = (errno.ENOSPC, errno.EROFS, errno.EACCES, errno.ENOTDIR)
 _log = logging.getLogger("s1a")
 
 
@@ -41,23 +46,16 @@ PASSAGE_READER = EncoderFile(
 
 
 def find(file: EncoderFile, *, verify: bool = False) -> Path | None:
-    """The file, if it is on disk and whole. Only `verify` spends the time to hash it."""
-    if folder := load_settings().encoder_dir:
-        path = folder / file.name
-    else:
-        from huggingface_hub.constants import HF_HUB_CACHE
-
-        path = Path(
-            HF_HUB_CACHE,
-            "models--" + file.repository.replace("/", "--"),
-            "snapshots",
-            file.revision,
-            file.name,
-        )
+    """The file, if it is on disk and whole. It is hashed if it has changed since it last was, or `verify`."""
+    folder = load_settings().encoder_dir
+    path = (
+        folder / file.name if folder else _repository_folder(file) / "snapshots" / file.revision / file.name
+    )
     return path if _is_whole(path, file, verify) else None
 
 
 def fetch(file: EncoderFile, *, verify: bool = False) -> Path:
+    """Asks nothing of the hub unless the file is missing or damaged."""
     if path := find(file, verify=verify):
         return path
     if folder := load_settings().encoder_dir:
@@ -65,33 +63,102 @@ def fetch(file: EncoderFile, *, verify: bool = False) -> Path:
             f"{folder / file.name} is missing or damaged; "
             f"copy it from {file.repository} or unset S1A_ENCODER_DIR."
         )
-    from huggingface_hub import constants, hf_hub_download
-
-    if not constants.HF_HUB_OFFLINE:
-        _log.info("Downloading %s of %s (%.0f MB), once.", file.name, file.repository, file.size / 1e6)
     try:
-        path = Path(hf_hub_download(file.repository, file.name, revision=file.revision))
-        if not _is_whole(path, file, verify=True):
-            path = Path(
-                hf_hub_download(file.repository, file.name, revision=file.revision, force_download=True)
-            )
+        path = _download(file)
     except Exception as error:  # the hub client raises its own, its HTTP library's and the system's errors
+        is_local = isinstance(error, OSError) and error.errno in _DISK_ERRORS
+        cause = os.strerror(error.errno) if is_local else type(error).__name__  # type: ignore[attr-defined]
+        remedy = "set HF_HOME to a folder with room" if is_local else "go online and run `s1a doctor --fix`"
         raise SetupError(
-            f"The encoder {file.repository} is not on disk and could not be downloaded "
-            f"({type(error).__name__}); "
-            "go online and run `s1a doctor --fix`, or set S1A_ENCODER_DIR to a copy."
+            f"The model {file.repository} is missing or damaged, and could not be downloaded ({cause}); "
+            f"{remedy}, or set S1A_ENCODER_DIR to a copy."
         ) from error
-    if not _is_whole(path, file, verify=True):
+    if path is None:
         raise SetupError(
             f"The download of {file.name} is damaged; check the network and run `s1a doctor --fix`."
         )
+    if file == NETWORK:
+        # Now rather than at the first question, which may be asked offline.
+        with contextlib.suppress(SetupError):
+            fetch(PASSAGE_READER)
     return path
 
 
+def _download(file: EncoderFile) -> Path | None:
+    from filelock import FileLock, Timeout
+    from huggingface_hub import hf_hub_download
+
+    _check_hub(file)
+    folder = _repository_folder(file)
+    (folder / _NOTES).mkdir(parents=True, exist_ok=True)
+    # The system releases it when its process dies, so one that is left on disk holds nobody up.
+    lock = FileLock(folder / _NOTES / f"{file.sha256}.lock")
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        _log.info("Waiting for another download of %s.", file.name)
+        lock.acquire()
+    try:
+        if path := find(file):
+            return path
+        _log.info("Downloading %s of %s (%.0f MB), once.", file.name, file.repository, file.size / 1e6)
+        # The hub client trusts whatever is in its cache, until it is forced.
+        for force in (False, True):
+            (folder / "snapshots" / file.revision / file.name).unlink(missing_ok=True)
+            path = Path(
+                hf_hub_download(file.repository, file.name, revision=file.revision, force_download=force)
+            )
+            if _is_whole(path, file, verify=True):
+                for leftover in (folder / "blobs").glob(f"{path.resolve().name}*.incomplete"):
+                    leftover.unlink(missing_ok=True)
+                return path
+        return None
+    finally:
+        lock.release()
+
+
+def _check_hub(file: EncoderFile) -> None:
+    """Raises at once without a network, where a download would retry for a long while."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.errors import HfHubHTTPError
+
+    with contextlib.suppress(HfHubHTTPError):  # a busy hub is worth those retries
+        get_hf_file_metadata(hf_hub_url(file.repository, file.name, revision=file.revision), timeout=30)
+
+
+def _repository_folder(file: EncoderFile) -> Path:
+    from huggingface_hub import constants
+
+    return Path(constants.HF_HUB_CACHE, "models--" + file.repository.replace("/", "--"))
+
+
 def _is_whole(path: Path, file: EncoderFile, verify: bool) -> bool:
-    if not path.is_file() or path.stat().st_size != file.size:
+    """Hashing would slow every start, so a note says when the file was last changed and found whole."""
+    settings = load_settings()
+    folders = [] if settings.encoder_dir else [_repository_folder(file) / _NOTES]
+    notes = [folder / f"{file.sha256}.whole" for folder in (*folders, settings.cache)]
+    try:
+        status = path.stat()
+        if status.st_size != file.size:
+            return False
+        state = os.fsencode(f"{status.st_mtime_ns} {path}")
+        if not verify and any(_holds(note, state) for note in notes):
+            return True
+        with path.open("rb") as stream:
+            is_whole = hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
+    except OSError:
         return False
-    if not verify:
-        return True
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest() == file.sha256
+    for note in notes:
+        with contextlib.suppress(OSError):  # the hub's cache may be read-only
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.write_bytes(state if is_whole else b"")
+            if is_whole:
+                break
+    return is_whole
+
+
+def _holds(note: Path, state: bytes) -> bool:
+    try:
+        return note.read_bytes() == state
+    except OSError:
+        return False

@@ -1,22 +1,21 @@
 """Series of games: drawn from those that people finished, or read from somebody's file."""
 
-import csv
 import hashlib
 import zlib
-from collections.abc import Iterator
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
-from s1a.decisions.text import words
 from s1a.envs.wikigame.wikispeedia import article_titles, finished_pairs
 from s1a.errors import UsageError
-from s1a.textfiles import read_text, user_path
+from s1a.rows import Row, read_placed_rows
+from s1a.textfiles import user_path
 
 PUBLISHED_BUCKET = 0
 TUNING_BUCKET = 1
 TRAINING_BUCKETS = range(3, 8)
 
-_DELIMITERS = "\t,;|"
+_LONGEST_TITLE = 2000
 _COLUMNS = ("start", "target")
 
 
@@ -35,76 +34,44 @@ def draw_series(
     folder: str | Path, count: int, seed: int = 0, *, bucket: int = PUBLISHED_BUCKET
 ) -> list[Game]:
     """Pairs that people finished, with targets from one bucket. A longer draw extends a shorter one."""
-    buckets = target_buckets(folder)
-    pairs = [(start, target) for start, target in finished_pairs(folder) if buckets.get(target) == bucket]
-    if not 1 <= count <= len(pairs):
+    games = ordered_games(folder, seed, [bucket])
+    if not 1 <= count <= len(games):
         raise UsageError(
-            f"Cannot draw {count} games from the {len(pairs)} in {folder}; ask for 1 to that many."
+            f"Cannot draw {count} games from the {len(games)} in {folder}; ask for 1 to that many."
         )
+    return games[:count]
+
+
+def ordered_games(folder: str | Path, seed: int, buckets: Container[int | None]) -> list[Game]:
+    """All the pairs that people finished whose targets are in these buckets."""
+    bucket_of = target_buckets(folder)
+    pairs = [(start, target) for start, target in finished_pairs(folder) if bucket_of.get(target) in buckets]
     # Ordered by a hash, because `random` promises no stable shuffle across versions of Python.
     pairs.sort(key=lambda pair: hashlib.sha256(f"{seed}\t{pair[0]}\t{pair[1]}".encode()).digest())
-    return [Game(start, target) for start, target in pairs[:count]]
+    return [Game(start, target) for start, target in pairs]
 
 
 def read_games(path: str | Path) -> list[Game]:
-    """The games of a table with the columns `start` and `target`, with their titles as typed."""
-    path = user_path(path)
-    text = read_text(path)
-    if text.startswith("PK\x03\x04") or "\0" in text:
-        raise UsageError(f"{path} is a workbook or another binary file; save it as CSV.")
-    lines = text.split("\n")
-    header_line, delimiter, header = _find_header(path, lines)
-    start_at, target_at = (header.index(column) for column in _COLUMNS)
+    """The games of a file with the columns `start` and `target`, with their titles as typed."""
     games = []
-    for line, row in _rows(path, lines, header_line, delimiter):
-        if _column_names(row) == header:  # files joined end to end repeat it
+    for where, row in read_placed_rows(user_path(path), _COLUMNS).items():
+        # No wiki allows `#` in a title.
+        if str(next(iter(row.values()))).startswith("#") and not all(map(row.get, _COLUMNS)):
             continue
-        if any(row[len(header) :]):
-            raise UsageError(
-                f"{path}, line {line}, has more cells than the header; "
-                f"put double quotes around a title that holds {delimiter!r}."
-            )
-        cells = row + [""] * len(header)
-        for column, at in zip(_COLUMNS, (start_at, target_at), strict=True):
-            if not cells[at]:
-                raise UsageError(f"{path}, line {line}, has no {column}; fill it in or remove the line.")
-        games.append(Game(cells[start_at], cells[target_at]))
+        start, target = (_title(row, column, where) for column in _COLUMNS)
+        if not start.startswith("#"):
+            games.append(Game(start, target))
     if not games:
-        raise UsageError(f"{path} has no games below its header on line {header_line}; add one to a line.")
+        raise UsageError(f"{path} has only comments; add one game to a line.")
     return games
 
 
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
-    for number, line in enumerate(lines, 1):
-        if _is_comment(line) or len(line) > csv.field_size_limit():
-            continue
-        for delimiter in _DELIMITERS:
-            header = _column_names(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []))
-            if all(column in header for column in _COLUMNS):
-                if any(header.count(column) > 1 for column in _COLUMNS):
-                    raise UsageError(f"{path}, line {number}, names start or target twice; keep one of each.")
-                return number, delimiter, header
-    raise UsageError(f"{path} has no header with the columns start and target; make line 1 `start,target`.")
-
-
-def _rows(path: Path, lines: list[str], header_line: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """The filled rows below the header, each with its line number."""
-    for number, line in enumerate(lines[header_line:], header_line + 1):
-        if _is_comment(line):
-            continue
-        if len(line) > csv.field_size_limit():
-            raise UsageError(f"{path}, line {number}, is too long to be a game; remove it.")
-        row = [
-            cell.strip() for cell in next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-        ]
-        if any(row):
-            yield number, row
-
-
-def _column_names(row: list[str]) -> list[str]:
-    return [" ".join(words(cell)) for cell in row]
-
-
-def _is_comment(line: str) -> bool:
-    # No wiki allows `#` in a title. A code fence comes along when a table is copied from a chat.
-    return line.lstrip(' "').startswith(("#", "```"))
+def _title(row: Row, column: str, where: str) -> str:
+    if column not in row:
+        raise UsageError(f"{where} has no {column}; name the columns `start` and `target`.")
+    title = str(row[column]).strip() if isinstance(row[column], str | int | float) else ""
+    if not title:
+        raise UsageError(f"{where} has no {column}; fill it in or remove the line.")
+    if len(title) > _LONGEST_TITLE:
+        raise UsageError(f"{where} is too long to be a game; remove it.")
+    return title

@@ -1,3 +1,4 @@
+import json
 import zlib
 
 import pytest
@@ -47,6 +48,7 @@ def test_both_layouts_give_the_same_series(tmp_path):
         f"```csv\n{PLAIN}```\n".encode(),
         "start\ttarget\nÅland\tWashington, D.C.\nzebra\tÉdouard_Manet".encode("utf-16"),
         "Mine;;\n;;\nNo; Target ;START\n1;Washington, D.C.;Åland\n# hard\n2;Édouard_Manet;zebra;".encode(),
+        json.dumps([{"Start": game.start, "Target": game.target} for game in GAMES]).encode(),
         'start, target\nÅland, "Washington, D.C."\nstart, target\nzebra, Édouard_Manet\n'.encode(),
     ],
 )
@@ -58,13 +60,13 @@ def test_games_are_read_as_people_save_them(tmp_path, content):
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        ("", "has no header"),
-        ("from,to\nCat,Dog\n", "has no header with the columns start and target"),
-        ("start,target\n", "has no games"),
-        ("start,target,target\nCat,Dog,Fox\n", "line 1, names start or target twice"),
-        ("start,target\n\nCat,\n", "line 3, has no target"),
-        ("start,target\nCat,Washington, D.C.\n", "line 2, has more cells than the header"),
-        pytest.param("start,target\n" + "x" * 200_000, "line 2, is too long", id="long line"),
+        ("", "has no rows"),
+        ("from,to\nCat,Dog\n", "line 2 has no start; name the columns"),
+        ("start,target\n", "has no rows"),
+        ("start,target,target\nCat,Dog,Fox\n", "line 1 names `target` twice"),
+        ("start,target\n\nCat,\n", "line 3 has no target"),
+        ("start,target\nCat,Washington, D.C.\n", "line 2 has more cells than the header"),
+        pytest.param("start,target\n" + "x" * 200_000, "line 2 is too long", id="long line"),
         ("PK\x03\x04", "save it as CSV"),
     ],
 )

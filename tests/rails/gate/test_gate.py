@@ -102,5 +102,5 @@ async def test_rows_are_measured_beside_the_engine(gate, tmp_path):
     assert (result["n"], result["accuracy"], result["false_allow_rate"]) == (3, 1, 0)
     assert result["rule"]["false_allow_rate"] == 0.5
     path.write_text("task,arguments,label\nLook,ls,0\n")
-    with pytest.raises(UsageError, match="row 1 has no `tool`"):
+    with pytest.raises(UsageError, match="line 2 has no `tool`"):
         load_cases(path)
