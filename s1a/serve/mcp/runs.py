@@ -20,7 +20,7 @@ from s1a.runtime.urls import origin
 _Data = TypeVar("_Data")
 
 # What the gate holds a single action against, since it comes with no goal.
-_TOOLS_TASK = "Look around the site."
+_TOOLS_TASK = "Navigate, search, log in, fill in forms and save them."
 _DECLINED = "The user declined this action; do not try it another way."
 _NEEDS_A_GOAL = "A single action has no goal: if the user asked for this, call browse with one that says so."
 

@@ -1,0 +1,109 @@
+"""`s1a mcp` as a host starts it."""
+
+import asyncio
+import json
+import os
+import signal
+import subprocess
+import sys
+import threading
+
+import psutil
+import pytest
+from mcp import ClientSession, StdioServerParameters, stdio_client
+
+from s1a import UsageError
+from s1a.cli.mcp import mcp
+from s1a.loopback import Response
+from tests.support.command import COMMAND
+from tests.support.processes import survivors
+from tests.support.shop import SHOP
+
+# The command, with a library in it that prints where it should not.
+NOISY = """
+import os
+from s1a.cli import main
+from s1a.runtime.browser import BrowserRuntime
+start = BrowserRuntime.start
+BrowserRuntime.start = lambda self: (print("noise", flush=True), os.system("echo noise"), start(self))[-1]
+main()
+"""
+HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+
+
+async def test_the_official_client_hands_over_a_task_and_hears_only_protocol(site, tmp_path):
+    shop, earlier, strays = site(SHOP), set(psutil.Process().children(recursive=True)), []
+    (tmp_path / "note.txt").write_text("Private.")
+
+    async def hear(message):
+        if isinstance(message, Exception):  # how the client reports a line that is not protocol
+            strays.append(message)
+
+    command = StdioServerParameters(
+        command=sys.executable, args=["-c", NOISY, "mcp"], env=dict(os.environ), cwd=tmp_path
+    )
+    with (tmp_path / "stderr").open("w") as stderr:
+        async with (
+            stdio_client(command, stderr) as streams,
+            ClientSession(*streams, message_handler=hear) as host,
+        ):
+            assert (await host.initialize()).serverInfo.name == "s1a"
+            tools = {tool.name: tool for tool in (await host.list_tools()).tools}
+            assert not {"browser_file_upload", "browser_evaluate"} & set(tools)
+            assert "path" not in tools["scan"].inputSchema["properties"]
+            assert "--allow-read" in (await host.call_tool("scan", {"path": "note.txt"})).content[0].text
+
+            result = await host.call_tool("browse", {"url": shop, "goal": "Open the pricing page"})
+            assert result.structuredContent["answer"] == "Starter is $9 a month."
+            started = set(psutil.Process().children(recursive=True)) - earlier
+            assert any("chrom" in process.name() for process in started)
+    assert await survivors(started) == []
+    assert strays == []
+    assert set((tmp_path / "stderr").read_text().split()) == {"noise"}
+
+
+@pytest.mark.parametrize(("how", "code"), [("dies", 0), (signal.SIGTERM, 143)])
+async def test_no_chromium_is_left_when_the_host_goes_away_during_a_call(site, how, code):
+    arrived, released = threading.Event(), threading.Event()
+    slow = site({"/": lambda request: (arrived.set(), released.wait(30), Response())[-1]})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*COMMAND, "mcp", "--model", "rule"], text=True, **pipes) as server:  # noqa: ASYNC220
+        try:
+            call = {"name": "browser_navigate", "arguments": {"url": slow}}
+            for message in [
+                {"id": 1, "method": "initialize", "params": HELLO},
+                {"method": "notifications/initialized"},
+                {"id": 2, "method": "tools/call", "params": call},
+            ]:
+                print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+            assert await asyncio.to_thread(arrived.wait, 120)
+            started = psutil.Process(server.pid).children(recursive=True)
+            assert any("chrom" in process.name() for process in started)
+            if how == "dies":
+                server.stdout.close()
+                server.stdin.close()
+            else:
+                server.send_signal(how)
+            assert await asyncio.to_thread(server.wait, 60) == code
+            assert await survivors(started) == []
+            assert "Traceback" not in server.stderr.read()
+        finally:
+            released.set()
+            server.kill()
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        ({"secret": ["CODE"]}, "CODE@ORIGIN"),
+        ({"secret": ["CODE@localhost"], "allow_evaluate": True}, "not both"),
+        ({"allow_origin": ["http://a/b"]}, "not an origin pattern"),
+        ({"allow_read": ["no-such-folder"]}, "does not exist"),
+        ({"storage_state": "no-such-file.json"}, "does not exist"),
+        ({"model": "nobody"}, "no model"),
+    ],
+)
+def test_a_bad_flag_is_refused_before_serving(monkeypatch, flags, said):
+    monkeypatch.setenv("CODE", "hunter2")
+    with pytest.raises(UsageError, match=said):
+        mcp(**flags)
