@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 BIOME := @biomejs/biome@2.6.11
 
-.PHONY: setup demo test lint lock bench results
+.PHONY: setup demo test wheel lint lock bench results
 
 setup:
 	@$(PYTHON) scripts/build_venv.py
@@ -14,6 +14,9 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest -q -n 2 --dist loadfile
+
+wheel: setup
+	$(BIN)/python scripts/check_wheel.py
 
 lint:
 	@$(PYTHON) scripts/build_venv.py

@@ -19,9 +19,10 @@ _ADDRESS = re.compile(
 )
 # A bare name may be a value to type, unless the task begins by going there or ends with it as the place.
 _BARE = rf"(?P<url>{SITE}(?:/[^\s<>\"“”`]*)?)['\"”’]?"
+_GOES_TO = r"^\W*(?i:(?:please )?(?:(?:go|navigate|browse) to|open|visit|load|on|at)) ['\"“‘]?"
 _NAMED_SITES = (
     re.compile(
-        rf"^\W*(?i:(?:please )?(?:(?:go|navigate|browse) to|open|visit|load|on|at)) ['\"“‘]?{_BARE}"
+        rf"{_GOES_TO}{_BARE}"
         r"(?=[,.:;]?(?:\s*$|\s+(?:and|then)\b)|[,.:;]\s)"
     ),
     re.compile(rf"\bon {_BARE}[.?!]?\s*$"),
@@ -49,6 +50,10 @@ def split_address(task: str) -> tuple[str | None, str]:
     url = found[found.lastindex or 0].rstrip(_TRAILING)
     while url[-1] in _OPENERS and url.count(url[-1]) > url.count(_OPENERS[url[-1]]):
         url = url[:-1].rstrip(_TRAILING)
+    # "Go to ... and" is done by then, and would make any task read like a wish to open a page.
+    task = re.sub(
+        rf"{_GOES_TO}{re.escape(url)}['\"”’]?(?:[,.:;]?\s+(?:(?:and|then)\s+)+|[,.:;]\s+)", "", task
+    )
     # Not where it only begins a longer address, which may be a value to enter.
     goal = re.sub(rf" *{re.escape(url)}(?![\w/#=&-]|[.?]\w) *", " ", task).strip()
     return url, "" if _ONLY_OPENS_IT.fullmatch(goal) else goal

@@ -21,7 +21,10 @@ _DESTINATIONS = {
     "S1A_CHAT_BASE_URL": ("S1A_CHAT_API_KEY",),
     "OPENAI_BASE_URL": ("S1A_CHAT_API_KEY", "OPENAI_API_KEY"),
 }
+# Each can loosen a guard, so the user is told.
+_ANNOUNCED = ("S1A_POLICIES", "S1A_SERVE_KEY")
 _FROM_ANY_FOLDER = {
+    *_ANNOUNCED,
     *_DESTINATIONS,
     *(key for keys in _DESTINATIONS.values() for key in keys),
     "S1A_CHAT_INPUT_PRICE",
@@ -32,7 +35,6 @@ _FROM_ANY_FOLDER = {
     "S1A_JEV_TIMEOUT",
     "S1A_LEDGER_USD",
     "S1A_MODEL",
-    "S1A_POLICIES",
     "TYPESAFE_DEFAULT_MODEL",
 }
 _MAX_BYTES = 2**20
@@ -130,9 +132,9 @@ def _distrusted(
         allowed |= {key: given[key] for key in keys if key in given}
         kept = f" It does not get your {', '.join(held)}; {remedy}." if held else ""
         notices.append(f"{place} sets {name} to {shown(name, value)}.{kept}")
-    if "S1A_POLICIES" in allowed:  # which can loosen the guard
-        value, place = allowed["S1A_POLICIES"]
-        notices.append(f"{place} sets S1A_POLICIES to {one_line(value, 120)}.")
+    for name in filter(allowed.__contains__, _ANNOUNCED):
+        value, place = allowed[name]
+        notices.append(f"{place} sets {name} to {shown(name, value)}.")
     return allowed
 
 

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from s1a.cli.completion import model_names
+
 
 class Harness(StrEnum):
     DIRECT = "direct"
@@ -18,6 +20,7 @@ ModelOption = Annotated[
         "--model",
         metavar="NAME",
         help="local, jev, chat, rule, random, or a cascade like 'local>jev'. Default: S1A_MODEL, or local.",
+        autocompletion=model_names,
     ),
 ]
 PoliciesOption = Annotated[

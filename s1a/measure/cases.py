@@ -1,6 +1,8 @@
 """Turns rows of a policy's state fields and `label` into questions with known answers."""
 
 import json
+import unicodedata
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -53,9 +55,17 @@ def with_labels_as_options(policy: Policy, rows: Sequence[Row]) -> Policy:
     is_open = takes_own_options(policy.name) and policy.spec.type == "choice" and set(listed) <= {NONE}
     if not is_open or not isinstance(listed, dict) or any(row.get("options") for row in rows):
         return policy
-    names = {spelling(name): name for row in reversed(rows) for name in label_names(row.get("label"))}
+    names = usual_spellings(rows)
     own = sorted(NONE if key in _OUT_OF_SCOPE else name for key, name in names.items())
     return replace(policy, spec=policy.spec.model_copy(update={"criteria": dict.fromkeys(own, "") | listed}))
+
+
+def usual_spellings(rows: Sequence[Row]) -> dict[str, str]:
+    """For each distinct label, the way that it is most often written."""
+    counts = Counter(
+        unicodedata.normalize("NFKC", name) for row in rows for name in label_names(row.get("label"))
+    )
+    return {spelling(name): name for name, _ in reversed(counts.most_common())}
 
 
 def placed_rows(path: Path, label: str = "label") -> dict[str, Row]:

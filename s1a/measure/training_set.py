@@ -1,6 +1,5 @@
 """Reads what a head is to learn from, and sets aside what it will be validated and tested on."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,13 +7,13 @@ from pathlib import Path
 from s1a.decisions.local.fitted_state import fields_of
 from s1a.decisions.policies import Policy, PolicyFile
 from s1a.errors import UsageError, one_line
-from s1a.measure.cases import Case, is_bookkeeping, label_names, placed_rows
+from s1a.measure.cases import Case, is_bookkeeping, placed_rows, usual_spellings
 from s1a.measure.evaluators import has_own_module
 from s1a.measure.fitting.splits import clusters, divide, fingerprint
 from s1a.measure.instances import is_labelled
 from s1a.measure.subjects import Subject
 from s1a.resources import resource_dir
-from s1a.rows import Row, read_rows, spelling, truth_of
+from s1a.rows import Row, read_rows, truth_of
 
 Note = Callable[[str], None]
 
@@ -55,8 +54,7 @@ def new_spec(question: str, levels: Sequence[str], rows: Sequence[Row]) -> Polic
         return PolicyFile(type="choice", instructions=question)
     if all(truth_of(row["label"]) is not None for row in rows):
         return PolicyFile(type="noul", instructions=question)
-    spellings = Counter(name for row in rows for name in label_names(row["label"]))
-    names = {spelling(name): name for name, _ in reversed(spellings.most_common())}
+    names = usual_spellings(rows)
     if len(names) > max(_FEWEST_CASES, len(rows) / 2):
         raise UsageError(
             f"{len(rows):,} rows have {len(names):,} different labels; check the column, or --label."
