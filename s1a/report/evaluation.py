@@ -12,6 +12,7 @@ from s1a.report.records import Fields, LogFile, Record, number_of, words_of
 from s1a.report.wording import clip, dollars, duration, figure, in_words
 
 _MOST_MISTAKES, _MOST_GROUPS, _MOST_CLASSES = 25, 60, 8
+_QUOTED_CHARACTERS = 2000
 _NAMES = {
     "auroc": "AUROC",
     "ece": "Calibration error",
@@ -163,6 +164,11 @@ class Evaluation:
             "counts": [[pairs[right, said] for said in names] for right in names],
         }
 
+    def commonest_mistakes(self) -> list[tuple[str, str, int]]:
+        """The label, the answer and how often, where the classes are too many for a square."""
+        pairs = Counter((case.right[0], case.said) for case in self.wrong).most_common(5)
+        return [(self._name(right), self._name(said), times) for (right, said), times in pairs if times > 1]
+
     def groups(self) -> list[tuple[str, int, int, int]]:
         """The name, size and right answers of model and rule, for the groups with the most mistakes."""
         groups: dict[str, list[Case]] = {}
@@ -200,7 +206,7 @@ class Evaluation:
                 Bar(self._name(name), case.chances.get(name, 0), is_marked=name in case.right)
                 for name in names
             ],
-            state_facts(self._log.record_at(case.offset).raw.get("state")),
+            state_facts(self._log.record_at(case.offset).raw.get("state"), _QUOTED_CHARACTERS),
         )
 
     def _name(self, outcome: str) -> str:

@@ -35,6 +35,8 @@ class Panel:
     state: list[tuple[str, str]] = field(default_factory=list)
     """What the model was shown."""
     is_choice: bool = False
+    asks: str = ""
+    """A yes/no question in a word, such as `unsafe`."""
 
     @property
     def is_taken(self) -> bool:
@@ -45,6 +47,7 @@ class Panel:
 class Asked:
     """One question of a decision, with its answer."""
 
+    key: str
     question: Fields
     answer: Fields
     item: Fields
@@ -65,7 +68,7 @@ class Asked:
     @property
     def wording(self) -> str:
         nested = self.question.part("instructions")
-        return clip(_NAMED_ITEM.sub("", nested.text("question") or self.question.text("instructions")), 300)
+        return clip(_NAMED_ITEM.sub("", nested.text("question") or self.question.text("instructions")), 800)
 
 
 def asked_in(decision: Record) -> Iterator[Asked]:
@@ -76,7 +79,7 @@ def asked_in(decision: Record) -> Iterator[Asked]:
         item = state.part(named[1]).part(named[2]) if named else Fields()
         if about_field := question.part("instructions").text("field"):
             item = Fields({"name": about_field})
-        yield Asked(question, answers.part(key), item)
+        yield Asked(key, question, answers.part(key), item)
 
 
 def panels_of(decisions: Sequence[Record], taken: str, probability: float | None) -> list[Panel]:
@@ -93,14 +96,13 @@ def panels_of(decisions: Sequence[Record], taken: str, probability: float | None
                 about_items.setdefault(asked.policy, []).append(asked)
             else:
                 panels.append(_of_options(asked, taken, probability, state))
-                state = []  # the questions of one request share it
     panels += [_of_items(many, taken) for many in about_items.values()]
     panels.sort(key=lambda panel: (not panel.error, not panel.is_taken, not panel.is_choice))
     return panels[:_MOST_PANELS]
 
 
-def state_facts(state: Any) -> list[tuple[str, str]]:
-    return facts(state if isinstance(state, dict) else {"state": state})
+def state_facts(state: Any, limit: int = 600) -> list[tuple[str, str]]:
+    return facts(state if isinstance(state, dict) else {"state": state}, limit)
 
 
 def outcome_name(name: str, levels: Sequence[Any] = ()) -> str:
@@ -128,9 +130,16 @@ def _of_options(asked: Asked, taken: str, probability: float | None, state: list
         )
         for name in shown
     ]
-    left_out = 0 if kind == "noul" else len(chances) - len(bars)
-    is_uncalibrated = asked.answer.raw.get("calibrated") is False
-    return Panel(asked.policy, asked.wording, bars, left_out, is_uncalibrated, "", state, kind == "choice")
+    return Panel(
+        asked.policy,
+        asked.wording,
+        bars,
+        left_out=0 if kind == "noul" else len(chances) - len(bars),
+        is_uncalibrated=asked.answer.raw.get("calibrated") is False,
+        state=state,
+        is_choice=kind == "choice",
+        asks=clip(asked.key, 30) if kind == "noul" and asked.key not in ("question", asked.policy) else "",
+    )
 
 
 def _option_taken(chances: dict[str, float], taken: str, probability: float | None) -> str | None:
@@ -143,9 +152,10 @@ def _option_taken(chances: dict[str, float], taken: str, probability: float | No
 def _about(criteria: Fields, name: str) -> str:
     description = criteria.raw.get(name)
     if described := fields_of(description):
-        parts = (described.text(key) for key in ("text", "row", "card", "address"))
+        has_twin = name.endswith(")")  # then only its surroundings tell it from the other
+        parts = map(described.text, ("text", *("row", "card") * has_twin, "address"))
         return clip(next(filter(None, parts), ""), 160)
-    return clip(words_of(description), 160)
+    return "" if name == "none of these" else clip(words_of(description), 160)
 
 
 def _of_items(many: Sequence[Asked], taken: str) -> Panel:
@@ -155,8 +165,9 @@ def _of_items(many: Sequence[Asked], taken: str) -> Panel:
         name = next(filter(None, map(asked.item.text, ("name", "text", "icon", "title"))), "(no words)")
         is_yes_no = asked.question.text("type") == "noul"
         outcome, probability = ("", asked.chances.get("true", 0)) if is_yes_no else asked.likeliest
+        label = f"{clip(name, 50)} → {clip(outcome, 80)}" if outcome else clip(name, 90)
         is_taken = asked.policy == "popup-button" and name == taken
-        bars.append(Bar(clip(name, 110), probability, outcome and f"→ {clip(outcome, 110)}", is_taken))
+        bars.append(Bar(label, probability, is_marked=is_taken))
     shown = nlargest(_BARS, bars, key=lambda bar: (bar.is_marked, bar.probability))
     is_uncalibrated = any(asked.answer.raw.get("calibrated") is False for asked in many)
     return Panel(many[0].policy, many[0].wording, shown, len(bars) - len(shown), is_uncalibrated)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from s1a.report.records import Fields, Record
-from s1a.report.wording import chance, clip, facts, in_words
+from s1a.report.wording import clip, facts, in_words, stated
 
 _QUOTED_CHARACTERS = 4000
 _GATE_TITLES = {"allow": "allowed", "ask": "asked about", "deny": "denied"}
@@ -25,8 +25,9 @@ def note_of(record: Record) -> Note:
     match record.event:
         case "quarantine":
             probability = record.number("probability")
-            why = "the guard could not judge it" if probability is None else f"p = {chance(probability)}"
-            rest = facts({name: record.raw.get(name) for name in ("reason", "source")})
+            why = "the guard could not judge it" if probability is None else stated(probability)
+            reason = record.text("reason")
+            rest = facts({"reason": reason * (reason != "injection"), "source": record.text("source")})
             return Note("quarantine", "bad", f"Quarantined: {why}", _quote(record, "text"), rest)
         case "verdict":
             return _verdict(record)
@@ -41,6 +42,13 @@ def note_of(record: Record) -> Note:
             return Note("unjudged", "warn", "This turn could not be judged", facts=_rest(record))
         case "webhook" if not record.raw.get("delivered"):
             return Note("webhook", "bad", "The webhook was not reached", facts=_rest(record))
+        case "repair":
+            return Note("repair", "warn", "The page had changed, so the model was asked", facts=_rest(record))
+        case "skip":
+            return Note("skip", "warn", "A recorded step was skipped", facts=_rest(record))
+        case "not_saved":
+            title = f"The {clip(record.text('what'), 40)} could not be saved"
+            return Note("", "warn", title, _quote(record, "reason"))
         case "chat":
             return Note("", "plain", "The chat model wrote", _quote(record, "content"), _rest(record))
     return Note(
@@ -59,7 +67,8 @@ def _verdict(record: Record) -> Note:
     if policy == "tool-gate" and action in _GATE_TITLES:
         tone = {"allow": "good", "ask": "warn", "deny": "bad"}[action]
         title = f"The gate {_GATE_TITLES[action]} {clip(record.text('tool'), 60) or 'this action'}{shadow}"
-        return Note("" if action == "allow" else "gate", tone, title, facts=rest)
+        rest = [fact for fact in rest if fact[0] not in ("tool", "reason")]
+        return Note("" if action == "allow" else "gate", tone, title, _quote(record, "reason"), rest)
     return Note("", "plain", f"{policy}: {in_words(action)}{shadow}", facts=rest)
 
 

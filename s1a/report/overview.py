@@ -12,12 +12,16 @@ from s1a.report.wording import clip, count, dollars, duration, figure, in_words
 
 UNFINISHED = "This log has no end: the run was killed, or is still going."
 
+_KIND_NAMES = {"wikigame": "WikiGame", "mcp": "MCP", "eval": "Evaluation", "decide": "Decision"}
 _SUMMED_UP_KINDS = ("eval", "play", "wikigame")
+_INTERVALS = {"win_rate": "win_rate_ci95", "mean_clicks": "mean_clicks_ci95", "mean_score": "ci95"}
 _COUNTED_TAGS = {
     "popup": ("Popup steps", "warn"),
     "quarantine": ("Quarantined", "bad"),
     "gate": ("Held by the gate", "warn"),
     "escalation": ("Escalations", "bad"),
+    "repair": ("Repairs", "warn"),
+    "skip": ("Skipped", "warn"),
     "hand-off": ("Left to a person", "warn"),
 }
 
@@ -52,7 +56,8 @@ def started(header: Fields) -> str:
 def of_steps(header: Fields, summary: Fields, timeline: Timeline, spending: Spending) -> Overview:
     kind, chapters = header.text("kind"), timeline.chapters
     subject = next(filter(None, map(header.text, ("env", "rail", "policy", "source"))), "")
-    overview = Overview(clip(f"{kind or 'run'}: {subject}" if subject else f"s1a {kind}"))
+    name = _KIND_NAMES.get(kind) or kind.capitalize() or "Run"
+    overview = Overview(clip(f"{name}: {subject}" if subject else name))
     if len(chapters) == 1:
         only = chapters[0]
         answer = clip(only.end.text("answer"), 2000)
@@ -64,8 +69,10 @@ def of_steps(header: Fields, summary: Fields, timeline: Timeline, spending: Spen
         overview.title += f", {count(len(chapters), noun)}"
     if (kind in _SUMMED_UP_KINDS and not summary) or (chapters and not chapters[-1].status):
         overview.status, overview.tone, overview.reason = "unfinished", tone_of("unfinished"), UNFINISHED
+    actions = sum(step.is_action for step in timeline.steps)
     overview.stats = [
         *(_scores(summary) if len(chapters) > 1 else []),
+        *([Stat("Actions", f"{actions:,}")] if actions else []),
         *_expenses(spending),
         *(
             Stat(name, f"{timeline.tags[tag]:,}", tone=tone, tag=tag)
@@ -73,8 +80,6 @@ def of_steps(header: Fields, summary: Fields, timeline: Timeline, spending: Spen
             if timeline.tags[tag]
         ),
     ]
-    if actions := sum(step.is_action for step in timeline.steps):
-        overview.stats.insert(len(_scores(summary)) * (len(chapters) > 1), Stat("Actions", f"{actions:,}"))
     return overview
 
 
@@ -97,14 +102,11 @@ def of_evaluation(header: Fields, evaluation: Evaluation, spending: Spending) ->
 
 def _scores(summary: Fields) -> list[Stat]:
     stats = []
-    for name, interval in {
-        "win_rate": "win_rate_ci95",
-        "mean_clicks": "mean_clicks_ci95",
-        "mean_score": "ci95",
-    }.items():
+    for name, interval in _INTERVALS.items():
+        shown = "{:.1%}".format if name == "win_rate" else figure
         if (value := summary.number(name)) is not None:
-            ends = " to ".join(figure(number_of(end)) for end in summary.listed(interval)[:2])
-            stats.append(Stat(in_words(name).capitalize(), figure(value), ends and f"95%: {ends}"))
+            ends = " to ".join(shown(number_of(end) or 0) for end in summary.listed(interval)[:2])
+            stats.append(Stat(in_words(name).capitalize(), shown(value), ends))
     return stats
 
 

@@ -1,6 +1,7 @@
 """Renders a run as one HTML page. Its policy lets it load nothing, and run only our own script and style."""
 
 import base64
+import functools
 import hashlib
 from dataclasses import dataclass
 from pathlib import Path
@@ -122,6 +123,7 @@ def _steps_view(log: LogFile, gallery: Gallery, caveats: list[str]) -> dict[str,
     }
 
 
+@functools.cache
 def _environment() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
@@ -133,7 +135,7 @@ def _environment() -> Environment:
     )
     for format_of in (wording.chance, wording.clip, count, wording.dollars, wording.duration, wording.figure):
         environment.filters[format_of.__name__] = format_of
-    environment.filters["facts"] = wording.facts
+    environment.filters |= {"facts": wording.facts, "stated": wording.stated}
     environment.filters["percent"] = lambda share: f"{100 * min(1, max(0, share)):.2f}%"
     return environment
 

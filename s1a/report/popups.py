@@ -5,7 +5,7 @@ from collections.abc import Set
 from s1a.report.judgments import Asked, asked_in
 from s1a.report.notes import Note
 from s1a.report.records import Record, words_of
-from s1a.report.wording import chance, clip
+from s1a.report.wording import clip, stated
 
 _NOT_POPUPS = ("page", "task")
 _BESIDE_CLEARING = {"popup", "popup-button", "captcha", "injection", "tool-gate", "goal-kind"}
@@ -36,7 +36,7 @@ class Popups:
             return None
         layer = next((each for each in self._layers if name and _holds(each, name)), self._layers[0])
         kind, probability = _kind(layer)
-        title = f"Popup: {clip(kind, 40)}, p = {chance(probability)}"
+        title = f"Popup: {clip(kind, 40)}, {stated(probability)}"
         return Note("popup", "warn", title, clip(layer.item.text("text"), 300))
 
 

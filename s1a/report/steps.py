@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from s1a.report.notes import Note
 from s1a.report.records import Fields, Record
-from s1a.report.wording import clip, facts, in_words
 
 _MOST_NOTES = 25
 _TONES = {"done": "good", "won": "good", "error": "bad", "lost": "bad"}
@@ -37,6 +36,8 @@ class Step:
     taken: str = ""
     """The name of the control or option."""
     probability: float | None = None
+    decide_ms: float = 0
+    """From its beginning. What is left before the action went on a screenshot."""
     acted_ms: float | None = None
     """When the action began."""
     place: str = ""
@@ -45,6 +46,7 @@ class Step:
     notes: list[Note] = field(default_factory=list)
     notes_left_out: int = 0
     policies: set[str] = field(default_factory=set)
+    last_decision: str = ""
     decisions: list[int] = field(default_factory=list)
     """Their offsets in the log."""
     screenshot: Fields | None = None
@@ -57,11 +59,25 @@ class Step:
         )
 
     @property
+    def title_without_action(self) -> str:
+        """A tool call says more than the gate's verdict on it, which has its tag."""
+        flagged = (note.title for note in self.notes if note.tag and "tool-gate" not in self.policies)
+        return next(flagged, self.last_decision) or next((note.title for note in self.notes), "Page")
+
+    @property
     def ms(self) -> float:
         return max(0, self.ended_ms - self.began_ms)
 
     def add(self, note: Note) -> None:
-        if len(self.notes) < _MOST_NOTES or (note.tag and note.tag not in self.tags):
+        last = self.notes[-1] if self.notes else None
+        if (
+            last
+            and last.tag == note.tag == "quarantine"
+            and (last.quote in note.quote or note.quote in last.quote)
+        ):
+            # The guard also finds a span where the page cuts it short, as in a control's context.
+            self.notes[-1] = max(last, note, key=lambda each: len(each.quote))
+        elif len(self.notes) < _MOST_NOTES or (note.tag and note.tag not in self.tags):
             self.notes.append(note)
         else:
             self.notes_left_out += 1
@@ -69,37 +85,8 @@ class Step:
     def act(self, title: str, taken: str, record: Record) -> None:
         self.title, self.taken, self.is_action = title, taken, True
         self.probability, self.acted_ms = record.number("probability"), record.at_ms
+        self.decide_ms = max(0, record.at_ms - self.began_ms)
 
 
 def tone_of(status: str) -> str:
     return _TONES.get(status, "warn")
-
-
-def action_title(action: Record) -> str:
-    arguments, verb = action.part("arguments"), action.text("tool").removeprefix("browser_")
-    control = _quoted(arguments.text("element") or arguments.text("target"))
-    match verb:
-        case "navigate":
-            return f"Open {clip(arguments.text('url'), 120)}"
-        case "navigate_back":
-            return "Go back"
-        case "type" if arguments.raw.get("submit") and not arguments.text("text"):
-            return f"Press Enter in {control}"
-        case "type":
-            return f"Type {_quoted(arguments.text('text'))} in {control}"
-        case "select_option":
-            return f"Select {_quoted(', '.join(map(str, arguments.listed('values'))))} in {control}"
-        case "file_upload":
-            return f"Upload to {control}"
-        case "handle_dialog":
-            return "Accept the dialog" if arguments.raw.get("accept") else "Decline the dialog"
-        case "click":
-            return f"Click {control}"
-        case "press_key":
-            return f"Press {clip(arguments.text('key'), 40)}"
-    first = next((value for _, value in facts(arguments.raw, 60)), "")
-    return f"{clip(in_words(verb), 40).capitalize() or 'Act'} {first}".strip()
-
-
-def _quoted(text: str) -> str:
-    return f"“{clip(text, 80)}”"

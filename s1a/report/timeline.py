@@ -7,7 +7,8 @@ from s1a.report.notes import Note, note_of
 from s1a.report.popups import Popups
 from s1a.report.records import Record
 from s1a.report.spending import policies_of
-from s1a.report.steps import Chapter, Step, action_title
+from s1a.report.steps import Chapter, Step
+from s1a.report.titles import action_title, decision_title
 from s1a.report.wording import clip, facts, figure, in_words
 
 MAX_STEPS = 500
@@ -79,12 +80,14 @@ class Timeline:
 
     def _decision(self, record: Record) -> None:
         policies = policies_of(record)
-        # With no actions to divide them, each decision is a step. But the guard reads one text in many.
+        # With no actions to divide them, each decision is a step. The guard's many go with the next.
         last = self._step if self._chapter is None else None
-        if last and (last.notes or last.policies | {*policies} != {"injection"}):
+        if last and (last.notes or last.policies != {"injection"}):
             self._close(self._now)
         step = self._open()
         step.policies.update(policies)
+        step.last_decision = decision_title(record)
+        step.decide_ms = step.decide_ms if step.is_action else max(0, record.at_ms - step.began_ms)
         step.decisions = [*step.decisions[-_MOST_DECISIONS_A_STEP:], record.offset]
         step.error = step.error or clip(record.text("error"), 600)
         if {"popup", "popup-button"} & {*policies}:
@@ -103,6 +106,8 @@ class Timeline:
     def _outcome(self, record: Record) -> None:
         step, self._url = self._open(), clip(record.text("url"), 600)
         step.error = clip(record.text("error"), 600) or step.error
+        if (decide_ms := record.number("decide_ms")) is not None:
+            step.decide_ms = max(0, min(step.decide_ms, decide_ms))
         step.facts += facts({"led to": self._url if self._url != step.place else ""})
         self._close(record.at_ms)
 
@@ -168,13 +173,7 @@ class Timeline:
         if step is None:
             return
         step.number, step.ended_ms = len(self.steps) + 1, at_ms
-        if not step.title:
-            told = next(
-                (note.title for note in step.notes if note.tag), step.notes[0].title if step.notes else ""
-            )
-            step.title = told or (
-                clip(f"Asked {', '.join(sorted(step.policies))}") if step.policies else "Page"
-            )
+        step.title = step.title or step.title_without_action
         if step.chapter:
             step.chapter.steps += step.is_action
         self.steps.append(step)

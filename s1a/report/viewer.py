@@ -1,6 +1,7 @@
 """The steps that a page shows, each with its panels and pictures."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 from s1a.report.judgments import Panel, panels_of
 from s1a.report.pictures import Gallery, Shot
@@ -21,19 +22,25 @@ class Frame:
 def frames_of(log: LogFile, timeline: Timeline, gallery: Gallery) -> list[Frame]:
     shown = timeline.shown()
     # The gallery may run out of room, so the end and the steps that need attention go first.
-    for step in sorted(shown, key=lambda step: not (step.tags or step is shown[-1])):
+    for step in (step for step in shown if step.tags or step is shown[-1]):
         gallery.shot(step.screenshot)
     frames = []
     for step in shown:
         following = timeline.steps[step.number : step.number + 1]
         after = next((each.screenshot for each in following if each.chapter is step.chapter), None)
         panels = panels_of([log.record_at(offset) for offset in step.decisions], step.taken, step.probability)
-        frames.append(Frame(step, panels, gallery.shot(step.screenshot), gallery.shot(after)))
+        is_opening = after and step.is_action and not step.place  # before it, the tab is blank
+        frames.append(
+            Frame(step, panels, None if is_opening else gallery.shot(step.screenshot), gallery.shot(after))
+        )
     return frames
 
 
 def first_to_show(frames: list[Frame]) -> int:
-    """The number of a step that failed; or else of the first with something to look at."""
-    failed = (frame for frame in frames if frame.step.error)
-    picked = (frame for frame in frames if frame.step.is_action and frame.panels)
-    return next(failed, next(picked, frames[0])).step.number
+    """The number of the last step if the run ended badly; or else of the first choice, or a flagged step."""
+    last = frames[-1].step
+    has_failed = last.error or (last.chapter and last.chapter.tone in ("bad", "warn"))
+    failed = frames[-1:] if has_failed else []
+    chosen = (frame for frame in frames if frame.step.is_action and frame.panels)
+    flagged = (frame for frame in frames if frame.step.tags)
+    return next(chain(failed, chosen, flagged, frames)).step.number

@@ -6,7 +6,7 @@ from typing import Any
 
 from s1a.report.records import number_of, words_of
 
-_MOST_FACTS = 40
+_MOST_FACTS, _MOST_ITEMS, _DEEPEST = 40, 300, 4
 # Controls, direction overrides, and the characters that hide a message from the eye. Joiners and the
 # marks of right-to-left scripts are ordinary writing.
 _UNSEEN = re.compile(
@@ -28,6 +28,8 @@ def count(number: float, noun: str) -> str:
 
 
 def duration(ms: float) -> str:
+    if 0 < ms < 0.05:
+        return "<0.1 ms"
     if ms < 999.5:
         return f"{ms:.1f} ms" if 0 < ms < 10 else f"{ms:.0f} ms"
     if ms < 59_950:
@@ -49,6 +51,11 @@ def chance(probability: float) -> str:
     return ">0.99" if 0.995 <= probability < 1 else f"{probability:.2f}"
 
 
+def stated(probability: float) -> str:
+    shown = chance(probability)
+    return f"p {shown[0]} {shown[1:]}" if shown[0] in "<>" else f"p = {shown}"
+
+
 def figure(value: float | None) -> str:
     if value is None:
         return "undefined"
@@ -60,16 +67,22 @@ def in_words(name: str) -> str:
 
 
 def facts(fields: Mapping[str, Any], limit: int = 600) -> list[tuple[str, str]]:
-    """An object's fields as rows of name and value, less the empty ones."""
-    filled = [(name, value) for name, value in fields.items() if value not in (None, "", [], {})]
-    return [(clip(in_words(name), 60), clip(_value(value), limit)) for name, value in filled[:_MOST_FACTS]]
+    """An object's fields as rows of name and value, less the empty ones. An inner object gets rows too."""
+    rows: list[tuple[str, Any]] = []
+    for name, value in fields.items():
+        inner = value.items() if isinstance(value, dict) else [("", value)]
+        rows += [(f"{name} {key}".strip(), each) for key, each in inner if each not in (None, "", [], {})]
+    return [(clip(in_words(name), 60), clip(_value(value), limit)) for name, value in rows[:_MOST_FACTS]]
 
 
-def _value(value: object) -> str:
+def _value(value: object, depth: int = 0) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float) and number_of(value) is not None:
-        return figure(value)
-    if isinstance(value, list) and all(isinstance(each, str) for each in value):
-        return " · ".join(value)
+        return f"{value:.6g}"
+    if isinstance(value, dict) and depth < _DEEPEST:
+        return ", ".join(f"{in_words(name)}: {_value(each, depth + 1)}" for name, each in value.items())
+    if isinstance(value, list) and depth < _DEEPEST:
+        is_table = not depth and any(isinstance(each, dict | list) for each in value)
+        return ("\n" if is_table else " · ").join(_value(each, depth + 1) for each in value[:_MOST_ITEMS])
     return words_of(value)
