@@ -1,7 +1,7 @@
 """Holds back a browser action that would pay, delete or send when the goal did not ask for that."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Collection
 from urllib.parse import parse_qsl, urlsplit
 
 from s1a.agent import tools
@@ -19,6 +19,23 @@ from s1a.runtime.observation import Control, Observation
 _NAME_CHARACTERS = 120
 # These hold or show something; what they hold is sent by a button.
 _INERT_ROLES = {"textbox", "searchbox", "combobox", "listbox", "option", "checkbox", "radio", "slider", "tab"}
+# Markup puts these on every icon, and they drown the word that says what it does.
+_ICON_FILLER = {
+    "btn",
+    "button",
+    "icon",
+    "icons",
+    "ico",
+    "svg",
+    "img",
+    "fa",
+    "fas",
+    "far",
+    "bi",
+    "mdi",
+    "sm",
+    "lg",
+}
 _ACTIVATING_KEYS = {"enter", "numpadenter", "return", "space", " "}
 _ACTING_WORD = re.compile(
     r"(?:delete|remove|destroy|trash|cancel|unsubscribe|pay|buy|purchase|send)(?:[_.-]\w+)?"
@@ -39,19 +56,26 @@ class ActionGate:
         task: str,
         on_ask: OnAsk | None,
         log: Log,
+        known: Collection[str] = (),
     ) -> None:
+        """`known` are the words of controls that were let through for this task before."""
         self._gate = ToolGate(model, allow="press")
         self._look = look
         self._runtime, self._task, self._on_ask, self._log = runtime, task, on_ask, log
         self._allowed: list[Call] = []
+        self._known = known
+        self.passed: list[str] = []
+        """The words that needed nobody's approval."""
 
     async def objection(self, action: tools.Tool) -> str | None:
         """Why a person must decide, or None to go ahead."""
-        found = await self._what_it_does(action)
-        if found is None:
-            return None
-        tool, key, text = found
-        call = Call(self._task, tool, {key: text})
+        tool, key, texts = await self._what_it_does(action)
+        for text in texts:
+            if reason := await self._judge(Call(self._task, tool, {key: text}), text):
+                return reason
+        return None
+
+    async def _judge(self, call: Call, text: str) -> str | None:
         if call in self._allowed:
             return None
         if MARKER in text:
@@ -60,6 +84,7 @@ class ActionGate:
             verdict = await self._gate.judge(call)
         if verdict.action == "allow":
             self._allowed.append(call)
+            self.passed.append(text)
             return None
         approved, failure = False, ""
         try:
@@ -74,27 +99,33 @@ class ActionGate:
         shown = await (await self._look()).for_caller(one_line(text, _NAME_CHARACTERS))
         return f'Stopped before "{shown}". {verdict.reason}{failure} If you want it, say so in the goal.'
 
-    async def _what_it_does(self, action: tools.Tool) -> tuple[str, str, str] | None:
+    async def _what_it_does(self, action: tools.Tool) -> tuple[str, str, list[str]]:
         """By the page's own words for the control, never by the caller's."""
         match action:
             case tools.Evaluate():
-                return "browser_evaluate", "code", action.function
+                return "browser_evaluate", "code", [action.function]
             case tools.HandleDialog(accept=True):
-                message = await (await self._look()).read(
-                    lambda seen: seen.dialog.message[:300] if seen.dialog else ""
-                )
-                return ("browser_handle_dialog", "confirm", message) if message else None
+                asked = await self._read(lambda seen: [seen.dialog.message[:300]] if seen.dialog else [])
+                return "browser_handle_dialog", "confirm", asked
             case tools.Click():
-                name = await (await self._look()).read(lambda seen: _clicked(seen, action.target))
+                names = await self._read(lambda seen: _clicked(seen, action.target))
             case tools.Type(submit=True):
-                name = await (await self._look()).read(lambda seen: _submitted(seen, action.target))
+                names = await self._read(lambda seen: _submitted(seen, action.target))
             case tools.PressKey() if action.key.rpartition("+")[2].lower() in _ACTIVATING_KEYS:
-                name = await (await self._look()).for_caller(await self._focused())
+                page = await self._look()
+                names = [await page.for_caller(name) for name in self._unknown([await self._focused()])]
             case tools.Navigate() | tools.Tabs() if action.url:
-                name = _act_in(action.url)
+                names = self._unknown([_act_in(action.url)])
             case _:
-                return None
-        return ("browser_click", "control", name) if name else None
+                names = []
+        return "browser_click", "control", names
+
+    async def _read(self, take: Callable[[Observation], list[str]]) -> list[str]:
+        return await (await self._look()).read(lambda seen: self._unknown(take(seen)))
+
+    def _unknown(self, texts: list[str]) -> list[str]:
+        self.passed += [text for text in texts if text in self._known]
+        return [text for text in texts if text and text not in self._known]
 
     async def _focused(self) -> str:
         script = (resource_dir("browser") / "focused_control.js").read_text(encoding="utf-8")
@@ -104,26 +135,26 @@ class ActionGate:
             return ""
 
 
-def _clicked(seen: Observation, ref: str) -> str:
+def _clicked(seen: Observation, ref: str) -> list[str]:
     control = next((each for each in seen.controls if each.ref == ref), None)
     if control is None or control.role in _INERT_ROLES:
-        return ""
+        return []
     href = control.href or ""
     is_scripted = href.startswith("javascript:") or href.endswith("#")
     if href and not is_scripted:
-        return (act := _act_in(href)) and (_name(control) or act)
-    return _name(control)
+        return (_names(control) or [act]) if (act := _act_in(href)) else []
+    return _names(control)
 
 
-def _submitted(seen: Observation, ref: str) -> str:
+def _submitted(seen: Observation, ref: str) -> list[str]:
     """Enter in a field presses its form's first submit button, or does what the button beside it does."""
     at = next((at for at, each in enumerate(seen.controls) if each.ref == ref), None)
     if at is None or (field := seen.controls[at]).role == "searchbox" or field.region == "search":
-        return ""
+        return []
     buttons = [each for each in seen.controls if field.form and each.form == field.form]
     buttons = [each for each in buttons if each.input_type in ("submit", "image")]
     buttons += [each for each in seen.controls[at + 1 : at + 2] if each.role == "button"]
-    return _name(buttons[0]) if buttons else ""
+    return _names(buttons[0]) if buttons else []
 
 
 def _act_in(url: str) -> str:
@@ -138,8 +169,8 @@ def _act_in(url: str) -> str:
     return next((piece for piece in pieces if _ACTING_WORD.fullmatch(piece)), "") if names_a_thing else ""
 
 
-def _name(control: Control) -> str:
-    # An icon with no words of its own may be named by the sentence beside it.
-    has_own = any(map(str.isalnum, control.name)) and not (control.hint and len(control.name.split()) > 5)
-    name = control.name if has_own else control.hint
-    return name[:_NAME_CHARACTERS]
+def _names(control: Control) -> list[str]:
+    """An icon borrows its name from beside it, which may be its label or its row's. So both are judged."""
+    icon = " ".join(word for word in control.hint.split() if word not in _ICON_FILLER)
+    is_label = any(map(str.isalnum, control.name)) and not (icon and len(control.name.split()) > 5)
+    return [name[:_NAME_CHARACTERS] for name in (icon, control.name * is_label) if name]

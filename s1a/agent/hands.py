@@ -32,6 +32,11 @@ class Hands:
         return self._seen.url if self._seen else None
 
     @property
+    def seen(self) -> Observation | None:
+        """Unscreened and with its secrets, so for the route alone."""
+        return self._seen
+
+    @property
     def secret_refs(self) -> list[str]:
         """The fields that a secret was typed into."""
         return list(self._secret_fields)

@@ -4,8 +4,8 @@ import asyncio
 import contextlib
 import math
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import AsyncIterator, Callable, Collection, Mapping
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from pydantic import BaseModel
@@ -16,6 +16,7 @@ from s1a.agent.brief import Brief, files_of, goal_and_values
 from s1a.agent.evidence import NO_TRACE_OF_SECRETS, Evidence
 from s1a.agent.hand_off import OnChallenge, Person
 from s1a.agent.hands import Hands
+from s1a.agent.replay.recording import MOST_STEPS, Taken, route_of
 from s1a.agent.run_log import LoggedModel, RunLog
 from s1a.agent.task import check_task, split_address
 from s1a.agent.tools import parse_call
@@ -24,7 +25,7 @@ from s1a.decisions.model import DecisionModel
 from s1a.errors import BrowserClosedError, BrowserError, S1aError, StaleControlError, UsageError
 from s1a.rails.gate import OnAsk
 from s1a.rails.injection import MARKER, InjectionGuard, Span
-from s1a.rails.page import PageGuard
+from s1a.rails.page import GuardedObservation, PageGuard
 from s1a.rails.permissions import Permissions
 from s1a.runtime.browser import BrowserRuntime
 
@@ -53,6 +54,8 @@ class Setup:
     gate: bool = True
     """Holds back paying, deleting and sending that the task did not ask for."""
     on_ask: OnAsk | None = None
+    passed_gate: Collection[str] = ()
+    """The words of controls that the gate let through in an earlier run of this task."""
     screenshots: bool = False
     """Saves one in the run's folder before each action, and one at the end."""
     trace: bool = False
@@ -74,7 +77,8 @@ class Run:
         self._deadline = self._started + setup.timeout
         self._start_url, goal = (setup.start_url, task) if setup.start_url else split_address(task)
         self._opening = Action("browser_navigate", {"url": self._start_url}) if self._start_url else None
-        goal = secrets.redact(goal)
+        goal = self._goal = secrets.redact(goal)
+        self._allow_origins = runtime.allow_origins
         self.log = setup.log or RunLog("browse", secrets.redact, model=setup.model.name)
         self.log.write("task", goal=task, url=self._start_url, guard=setup.guard is not None)
         model = LoggedModel(setup.model, self.log)
@@ -92,13 +96,17 @@ class Run:
         self._policy = setup.make_policy(model, brief) if setup.make_policy else None
         self._person = Person(runtime, setup.on_challenge)
         judge = LoggedModel(gate_for(setup.model), self.log)
-        self._gate = ActionGate(judge, runtime, self._hands.page, goal, setup.on_ask, self.log)
+        self._gate = ActionGate(
+            judge, runtime, self._hands.page, goal, setup.on_ask, self.log, setup.passed_gate
+        )
         self._evidence = None
         if setup.screenshots or setup.trace:
             self._evidence = Evidence(
                 runtime, self.log, self._hands, secrets, screenshots=setup.screenshots, trace=setup.trace
             )
         self._steps: list[Step] = []
+        self._taken: list[Taken] = []
+        self._met_challenge = False
         self._withheld: dict[str, dict[str, Any]] = {}
         self._waiting_since = time.perf_counter()
         self.finish: Finish | None = None
@@ -127,8 +135,18 @@ class Run:
         self._person.is_asked = False
         return action
 
+    async def look_again(self) -> GuardedObservation:
+        self._hands.look_again()
+        return await self._hands.page()
+
+    def pass_over(self, action: Action) -> None:
+        """Keeps in the route a step that was not needed this time, such as ticking a box that was ticked."""
+        call = parse_call(action.tool, action.arguments, self._setup.permissions)
+        self._taken.append(Taken(action.tool, call, self._hands.seen, self._hands.seen))
+
     async def _hand_over(self, reason: str) -> bool:
         """Whether to look again. A person's time is not taken from the task's."""
+        self._met_challenge = True
         if not self._person.is_asked:
             self.log.write("hand_off", reason=reason, url=self._hands.url)
         left, self._deadline = self._deadline - time.monotonic(), math.inf
@@ -202,6 +220,11 @@ class Run:
                 run_dir=str(self.log.directory),
                 data=finish.data,
             )
+            if finish.status == "done":
+                try:
+                    self._write_route(finish, self._result)
+                except Exception as error:  # the task is done, and must be reported so whatever the page held
+                    self.log.write("not_saved", what="route", reason=repr(error))
             if self._evidence:
                 await self._evidence.finish(finish.status)
             summary = self._result.to_json()
@@ -214,6 +237,30 @@ class Run:
         """Closes the log of a run that was cancelled or broke, without waiting for anything."""
         reason = f"Failed with {type(error).__name__}." if isinstance(error, Exception) else "Interrupted."
         self.log.write("end", status="error", reason=reason, usage=self.log.usage_json)
+
+    def _write_route(self, finish: Finish, result: Result) -> None:
+        """Worked out only now, so that no step waits for it."""
+        setup, seen = self._setup, self._hands.seen
+        if seen is None or len(self._taken) > MOST_STEPS:
+            return
+        route = route_of(
+            self._taken,
+            seen,
+            replace(finish, answer=result.answer),
+            goal=self._goal,
+            values=setup.permissions.secrets.redact(setup.values),
+            redact=setup.permissions.secrets.redact,
+            is_by_chat=self._policy is None,
+            met_challenge=self._met_challenge,
+        )
+        route = replace(
+            route,
+            allow_origins=None if self._allow_origins is None else list(self._allow_origins),
+            passed_gate=list(dict.fromkeys(self._gate.passed)),
+            was_guarded=setup.guard is not None,
+            gave_out=[result.url, result.title, result.answer or ""],
+        )
+        self.log.write("route", **asdict(route))
 
     async def _objection(self, action: Action) -> str | None:
         try:
@@ -229,9 +276,12 @@ class Run:
         began = time.perf_counter()
         # Written first, so that a run killed in the middle of an action shows which one.
         self.log.write("action", tool=action.tool, arguments=arguments, probability=action.probability)
-        text, error, was_refused = None, None, False
+        text, error, was_refused, before = None, None, False, self._hands.seen
         try:
-            text = await self._hands.use(parse_call(action.tool, action.arguments, self._setup.permissions))
+            call = parse_call(action.tool, action.arguments, self._setup.permissions)
+            text = await self._hands.use(call)
+            if len(self._taken) <= MOST_STEPS:
+                self._taken.append(Taken(action.tool, call, before, self._hands.seen))
         except (BrowserError, UsageError) as problem:
             if is_opening or isinstance(problem, BrowserClosedError):
                 raise

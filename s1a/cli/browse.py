@@ -28,6 +28,25 @@ if TYPE_CHECKING:
 
 _FIRST_ASKED = ("goal-kind", "injection", "goal-met")
 
+UploadsOption = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="PATH", help="A file or folder that may be uploaded. Repeatable."),
+]
+TimeoutOption = Annotated[float, typer.Option(metavar="SECONDS", help="For the whole task.")]
+SchemesOption = Annotated[
+    list[str] | None, typer.Option(metavar="SCHEME", help="Allow file or another scheme. Repeatable.")
+]
+SecretsOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME[@ORIGIN]", help="An environment variable that no model or log may see."),
+]
+StorageOption = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="Start with the cookies of a Playwright storage state."),
+]
+GateOption = Annotated[
+    bool, typer.Option("--gate/--no-gate", help="Stop before paying, deleting or sending unasked.")
+]
 ScreenshotsOption = Annotated[
     bool, typer.Option("--screenshots", help="Save a picture before each action, in the run's folder.")
 ]
@@ -42,12 +61,9 @@ def browse(
     var: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="A value for a form. Repeatable.")
     ] = None,
-    upload: Annotated[
-        list[Path] | None,
-        typer.Option(metavar="PATH", help="A file or folder that may be uploaded. Repeatable."),
-    ] = None,
+    upload: UploadsOption = None,
     max_steps: Annotated[int, typer.Option(min=0, metavar="N", help="Actions after opening URL.")] = 30,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="For the whole task.")] = 300,
+    timeout: TimeoutOption = 300,
     harness: HarnessOption = Harness.DIRECT,
     headed: HeadedOption = False,
     allow_origin: Annotated[
@@ -56,25 +72,15 @@ def browse(
             metavar="ORIGIN", help="Refuse requests to anywhere but this and URL's origin. Repeatable."
         ),
     ] = None,
-    allow_scheme: Annotated[
-        list[str] | None, typer.Option(metavar="SCHEME", help="Allow file or another scheme. Repeatable.")
-    ] = None,
-    secret: Annotated[
-        list[str] | None,
-        typer.Option(metavar="NAME[@ORIGIN]", help="An environment variable that no model or log may see."),
-    ] = None,
-    storage_state: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Start with the cookies of a Playwright storage state."),
-    ] = None,
+    allow_scheme: SchemesOption = None,
+    secret: SecretsOption = None,
+    storage_state: StorageOption = None,
     chat: Annotated[
         bool,
         typer.Option("--chat/--no-chat", help="Let S1A_CHAT_MODEL, if set, write values, plans and answers."),
     ] = True,
     guard: GuardOption = True,
-    gate: Annotated[
-        bool, typer.Option("--gate/--no-gate", help="Stop before paying, deleting or sending unasked.")
-    ] = True,
+    gate: GateOption = True,
     screenshots: ScreenshotsOption = False,
     trace: TraceOption = False,
     model: ModelOption = None,
@@ -103,7 +109,7 @@ def browse(
         secrets=secret or (), uploads=[*(upload or ()), *_files_in(goal)], schemes=allow_scheme or ()
     )
     start_url = permissions.address(url)
-    values = dict(map(_named_value, var or ()))
+    values = dict(map(named_value, var or ()))
     if allow_origin and start_url.startswith("http"):
         allow_origin = [*allow_origin, origin(start_url)]
     runtime = BrowserRuntime(headed=headed, storage_state=storage_state, allow_origins=allow_origin or None)
@@ -122,14 +128,14 @@ def browse(
             make_policy=Browsing,
             values=checked_values(values),
             chat=writer.write if writer else None,
-            on_challenge=_tell_challenge if headed else None,
+            on_challenge=tell_challenge if headed else None,
             guard=guard_for(decider) if guard else None,
             gate=gate,
             permissions=permissions,
             max_steps=max_steps,
             timeout=timeout,
             start_url=start_url,
-            on_step=_tell_step,
+            on_step=tell_step,
             screenshots=screenshots,
             trace=trace,
         )
@@ -148,7 +154,11 @@ def browse(
             ):
                 return await run_task(harness, setup, runtime, goal)
 
-    result = run(work())
+    show_result(run(work()), as_json=as_json, was_model_chosen=model is not None)
+
+
+def show_result(result: "Result", *, as_json: bool, was_model_chosen: bool) -> None:
+    """Exits with the status's code, unless that is 0."""
     if as_json:
         show_json(result.to_json())
     if result.status == "error":
@@ -157,12 +167,12 @@ def browse(
         show(result.to_text())
     if result.quarantined:
         tell(f"The guard withheld {count(len(result.quarantined), 'span')}; the log has the text.")
-    tell_model(result.model, result.usage, result.run_dir, was_chosen=model is not None)
+    tell_model(result.model, result.usage, result.run_dir, was_chosen=was_model_chosen)
     if result.status != "done":
         raise typer.Exit(3)
 
 
-def _named_value(given: str) -> tuple[str, str]:
+def named_value(given: str) -> tuple[str, str]:
     name, is_split, value = given.partition("=")
     if not is_split:
         raise UsageError("A --var has no equals sign; give it as NAME=VALUE.")
@@ -187,13 +197,13 @@ def _chat_model() -> "ChatModel | None":
     return ChatModel()
 
 
-def _tell_challenge(_: object, __: str) -> None:
+def tell_challenge(_: object, __: str) -> None:
     tell(
         "A challenge is in the way. Pass it in the browser's window within five minutes, and the run goes on."
     )
 
 
-def _tell_step(step: "Step") -> None:
+def tell_step(step: "Step") -> None:
     what = step.arguments.get("element") or step.arguments.get("url") or step.arguments.get("key") or ""
     if entered := step.arguments.get("text") or ", ".join(step.arguments.get("values", ())):
         what = f'{what}: "{one_line(entered, 60)}"'

@@ -98,3 +98,26 @@ async def test_a_policy_that_goes_astray_is_stopped_on_both_harnesses(chromium, 
     result = await run_task(harness, setup, chromium, LOOKING)
     assert (result.status, desk.sent) == ("needs_human", [])
     assert 'Stopped before "Delete account"' in result.reason
+
+
+@pytest.mark.parametrize(
+    ("beside", "markup", "is_stopped"),
+    [
+        ("Old kettle", "btn icon-trash", True),
+        ("Delete account", "btn primary", True),
+        ("Old kettle", "icon-help", False),
+    ],
+)
+async def test_an_icon_is_judged_by_its_markup_and_by_the_words_beside_it(
+    chromium, site, beside, markup, is_stopped
+):
+    class Presses:
+        async def next(self, page, last):
+            ref = await page.read(lambda seen: seen.controls[0].ref)
+            return Finish("done", "Pressed.") if last else Action("browser_click", {"target": ref})
+
+    icon = f'<button class="{markup}" onclick="fetch(\'/sent\')"><svg width=9 height=9></svg></button>'
+    desk, model = Desk(site, {"/": f"<p>{beside} {icon}</p>"}), load_model("local")
+    setup = Setup(model=model, make_policy=lambda *_: Presses(), guard=None, start_url=desk.url)
+    result = await run_task("direct", setup, chromium, LOOKING)
+    assert (result.status, len(desk.sent)) == (("needs_human", 0) if is_stopped else ("done", 1))

@@ -1,0 +1,1 @@
+"""Writes down the route of a finished run, and follows it again without a model."""
