@@ -31,7 +31,7 @@ class Target:
     node: Node
     parent: Node | None = None
     place: int = 0
-    """In `parent`, for a row, tab or item that is chosen through it."""
+    """In `parent`, for a tab or item that is chosen through it."""
 
 
 class Reading:
@@ -55,8 +55,10 @@ class Reading:
         taken, sender = {label.address for label in labels.values()}, _sender(window, nodes)
         for node, parent, place in pieces:
             name = _tidy(labels[node.address].name if node.address in labels else node.name)
-            if node.role in TABLE_ROLES:
-                self._add_table(node)
+            if _is_list(node):
+                self._add_list(node, name.rstrip(": "))
+            elif node.role in TABLE_ROLES:
+                self._add_ticked_rows(node)
             elif node.role in (Role.PAGE_TAB, Role.LIST_ITEM):
                 role = "tab" if node.role == Role.PAGE_TAB else "radio"
                 control = self._control(node, role, name or _words_in(node), checked=node.has(State.SELECTED))
@@ -64,7 +66,9 @@ class Reading:
             elif node.role in _PRESSED_ROLES:
                 self._add(name, Target(self._pressable(node, name, is_sender=node is sender), node))
             elif _is_field(node):
-                self._add_field(node, name.rstrip(": ") if node.address in labels or not _items(node) else "")
+                self._add_field(
+                    node, name.rstrip(": ") if node.address in labels or not items_of(node) else ""
+                )
             elif node.address not in taken and (text := (node.value or node.name).strip()):
                 is_heading = node.role == Role.HEADING or text == parent.name
                 self._blocks.append(Block(text, 2 * is_heading, region="main", in_view=True))
@@ -86,7 +90,7 @@ class Reading:
         )
 
     def _add_field(self, node: Node, name: str) -> None:
-        items = _items(node)
+        items = items_of(node)
         entry = next((child for child in node.children if child.role in TEXT_ROLES), None)
         if node.role == Role.COMBO_BOX and entry is None:
             held = next((item.name for item in items if item.has(State.SELECTED)), node.name)
@@ -105,22 +109,33 @@ class Reading:
         )
         self._add(name, Target(control, node))
 
-    def _add_table(self, table: Node) -> None:
-        """A row is a choice that is named by all its words, and ticked through its box if it has one."""
-        for place, row in enumerate(table.children):
-            text = " | ".join(filter(None, (_tidy(cell.name) for cell in row.children)))
-            box = next((cell for cell in row.children if cell.role == Role.CHECK_BOX), None)
-            cell = box or row.children[0]
-            role = "checkbox" if box or table.has(State.MULTISELECTABLE) else "radio"
-            control = replace(
-                self._control(table, role, text, place, input_type=role),
-                checked=cell.has(State.CHECKED if box else State.SELECTED),
-                in_view=cell.has(State.SHOWING),
-            )
-            self._add(text, Target(control, cell, None if box else table, place))
+    def _add_list(self, table: Node, name: str) -> None:
+        """A table whose rows are chosen is a list box, and each row an option."""
+        held = ", ".join(_row_text(row) for row in table.children if row.children[0].has(State.SELECTED))
+        kind = "select-multiple" if table.has(State.MULTISELECTABLE) else "select-one"
+        control = self._control(table, "listbox", name, input_type=kind, value=held, filled=bool(held))
+        self._add(name, Target(replace(control, options=tuple(map(_row_text, table.children))), table))
 
-    def _control(self, node: Node, role: str, name: str, row: int | None = None, **facts: object) -> Control:
-        ref = self._refs.setdefault((node.address, row), f"e{len(self._refs) + 1}")
+    def _add_ticked_rows(self, table: Node) -> None:
+        """AT-SPI does not say whether a cell's box is a check box or a radio button."""
+        for place, row in enumerate(table.children):
+            text = _row_text(row)
+            if box := _box_in(row):
+                control = self._control(
+                    box,
+                    "checkbox",
+                    text,
+                    (table.address, place),
+                    input_type="checkbox",
+                    checked=box.has(State.CHECKED),
+                )
+                self._add(text, Target(control, box))
+            else:
+                self._blocks.append(Block(text, region="main", in_view=True))
+
+    def _control(self, node: Node, role: str, name: str, key: Hashable = None, /, **facts: object) -> Control:
+        """`key` is for a cell, whose own address lasts only for a moment."""
+        ref = self._refs.setdefault(key or node.address, f"e{len(self._refs) + 1}")
         is_in_menu = node.role in MENU_ITEM_ROLES
         control = Control(
             ref,
@@ -140,16 +155,12 @@ class Reading:
         self._blocks.append(Block(text, refs=(control.ref,), region=control.region, in_view=True))
 
 
-def items_of(target: Target) -> list[Node]:
-    return _items(target.node)
-
-
-def _items(node: Node) -> list[Node]:
+def items_of(node: Node) -> list[Node]:
     """Of a drop-down."""
     return [
         item
         for child in node.children
-        for item in ([child] if child.role in (Role.MENU_ITEM, Role.LIST_ITEM) else _items(child))
+        for item in ([child] if child.role in (Role.MENU_ITEM, Role.LIST_ITEM) else items_of(child))
     ]
 
 
@@ -176,8 +187,9 @@ def _in_reading_order(nodes: Sequence[Node]) -> list[tuple[int, Node]]:
 
 
 def _label_of(node: Node, nodes: Sequence[Node]) -> Node | None:
-    """The label that the program names; else, as few programs name one, the one to the left or just before."""
-    if not (_is_field(node) or (node.role in _PRESSED_ROLES and node.role != Role.BUTTON and not node.name)):
+    """The label that the program names. Few do, and then it is the one to the left, or just before."""
+    is_switch = node.role in _PRESSED_ROLES and node.role != Role.BUTTON and not node.name
+    if not (_is_field(node) or _is_list(node) or is_switch):
         return None
     if node.labelled_by:
         return next((other for other in nodes if other.address == node.labelled_by), None)
@@ -200,6 +212,18 @@ def _sender(window: Node, nodes: Sequence[Node]) -> Node | None:
 def _is_field(node: Node) -> bool:
     is_prose = node.role in TEXT_ROLES and node.has(State.SENSITIVE) and not node.has(State.EDITABLE)
     return node.role in _FIELDS and not is_prose
+
+
+def _is_list(node: Node) -> bool:
+    return node.role in TABLE_ROLES and bool(node.children) and not any(map(_box_in, node.children))
+
+
+def _box_in(row: Node) -> Node | None:
+    return next((cell for cell in row.children if cell.role == Role.CHECK_BOX), None)
+
+
+def _row_text(row: Node) -> str:
+    return " | ".join(filter(None, (_tidy(cell.name) for cell in row.children)))
 
 
 def _kind_of_field(node: Node) -> tuple[str, str]:

@@ -16,7 +16,8 @@ class DesktopTask:
     goal: str
     values: Mapping[str, str]
     command: tuple[str, ...]
-    expected: str
+    expected: str | None
+    """None when the exit code alone tells."""
     exit_code: int
 
     @classmethod
@@ -26,10 +27,11 @@ class DesktopTask:
             raise UsageError(f"The `exit_code` {one_line(code, 20)} is none; give 0 to 255.")
         if row.get("expected") is None and not code:
             raise UsageError("There is no `expected`; give what the program prints, or its `exit_code`.")
-        return cls(goal_in(row), values_in(row), _command_in(row), text_in(row, "expected"), int(code or 0))
+        expected = text_in(row, "expected") or (None if code else "")
+        return cls(goal_in(row), values_in(row), _command_in(row), expected, int(code or 0))
 
     def is_met_by(self, output: str, exit_code: int | None) -> bool:
-        return exit_code == self.exit_code and output.strip() == self.expected
+        return exit_code == self.exit_code and self.expected in (None, output.strip())
 
 
 def _command_in(row: Row) -> tuple[str, ...]:

@@ -22,6 +22,8 @@ _MOST_OUTPUT = 2**20
 
 
 class Window:
+    allow_origins = None
+
     def __init__(self, session: Session, command: Sequence[str]) -> None:
         self._bus = session.bus
         self._reading = Reading()
@@ -73,12 +75,8 @@ class Window:
 
     async def click(self, ref: str) -> Observation:
         async with self._acting_on(ref) as target:
-            parent = target.parent
-            if parent and parent.role in TABLE_ROLES:
-                verb = "Remove" if target.control.checked else "Add"
-                await self._do(parent.address, f"Table.{verb}RowSelection", "i", target.place)
-            elif parent:
-                await self._do(parent.address, "Selection.SelectChild", "i", target.place)
+            if target.parent:
+                await self._do(target.parent.address, "Selection.SelectChild", "i", target.place)
             elif target.control.value is not None or target.node.role == Role.PASSWORD_TEXT:
                 # A field's own action would send its form.
                 await self._bus.call(target.node.address, "Component.GrabFocus")
@@ -105,11 +103,19 @@ class Window:
 
     async def select(self, ref: str, option: Sequence[str]) -> Observation:
         async with self._acting_on(ref) as target:
-            if len(option) != 1 or option[0] not in target.control.options:
-                raise UsageError("That is not one of the drop-down's options; choose one.")
-            item = items_of(target)[target.control.options.index(option[0])]
-            place = await self._bus.call(item.address, "Accessible.GetIndexInParent")
-            await self._do(target.node.address, "Selection.SelectChild", "i", place)
+            node, options = target.node, target.control.options
+            if not option or not set(option) <= set(options):
+                raise UsageError("That is not among the control's options; choose one that is.")
+            places = [options.index(each) for each in option]
+            if node.role in TABLE_ROLES:
+                # Nothing is unselected: a list that takes one row sees to that itself.
+                for place in places:
+                    await self._do(node.address, "Table.AddRowSelection", "i", place)
+            else:
+                place = await self._bus.call(
+                    items_of(node)[places[-1]].address, "Accessible.GetIndexInParent"
+                )
+                await self._do(node.address, "Selection.SelectChild", "i", place)
         return await self._settled()
 
     async def back(self) -> Observation:
