@@ -48,10 +48,10 @@ async def photograph(report: Path) -> bytes:
         browser = await playwright.chromium.launch(
             executable_path=find_chromium(), args=switches(headed=False)
         )
-        page = await browser.new_page(viewport={"width": 1360, "height": 760}, device_scale_factor=1.5)
+        page = await browser.new_page(viewport={"width": 1360, "height": 790}, device_scale_factor=1.5)
         await page.goto(report.as_uri())
         await page.locator(".steps a", has_text="quarantine").click()
-        return await page.screenshot(clip={"x": 0, "y": 0, "width": 1360, "height": 724})
+        return await page.screenshot()
 
 
 def main() -> None:
@@ -59,9 +59,8 @@ def main() -> None:
         os.environ["S1A_HOME"] = home
         s1a("browse", origin, GOAL, "--screenshots", "--model", "local")
         picture = asyncio.run(photograph(Path(s1a("report", "last")["report"])))
-    Image.open(io.BytesIO(picture)).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
-        PICTURE, optimize=True
-    )
+    image = Image.open(io.BytesIO(picture)).convert("RGB")
+    image.quantize(256, Image.Quantize.MAXCOVERAGE, kmeans=2000).save(PICTURE, optimize=True)
     print(f"{PICTURE}: {PICTURE.stat().st_size // 1000} kB")
 
 

@@ -92,6 +92,8 @@ def panels_of(decisions: Sequence[Record], taken: str, probability: float | None
             continue
         state = state_facts(decision.raw.get("state"))
         for asked in asked_in(decision):
+            if asked.policy == "injection" and "before" in asked.item.raw:
+                continue  # asks only how far a span reaches, which its note shows
             if asked.item:
                 about_items.setdefault(asked.policy, []).append(asked)
             else:
@@ -120,6 +122,8 @@ def _of_options(asked: Asked, taken: str, probability: float | None, state: list
     )
     if marked is not None and marked not in shown:
         shown[-1] = marked
+    if kind == "score":
+        shown = [name for name in chances if name in shown]
     levels = asked.question.listed("criteria")
     bars = [
         Bar(
@@ -138,7 +142,7 @@ def _of_options(asked: Asked, taken: str, probability: float | None, state: list
         is_uncalibrated=asked.answer.raw.get("calibrated") is False,
         state=state,
         is_choice=kind == "choice",
-        asks=clip(asked.key, 30) if kind == "noul" and asked.key not in ("question", asked.policy) else "",
+        asks=clip(asked.key, 30) if kind == "noul" and asked.key not in f"question {asked.policy}" else "",
     )
 
 

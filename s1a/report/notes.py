@@ -19,6 +19,7 @@ class Note:
     quote: str = ""
     """Words that are not ours."""
     facts: list[tuple[str, str]] = field(default_factory=list)
+    times: int = 1
 
 
 def note_of(record: Record) -> Note:

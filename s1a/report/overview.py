@@ -12,7 +12,12 @@ from s1a.report.wording import clip, count, dollars, duration, figure, in_words
 
 UNFINISHED = "This log has no end: the run was killed, or is still going."
 
-_KIND_NAMES = {"wikigame": "WikiGame", "mcp": "MCP", "eval": "Evaluation", "decide": "Decision"}
+_KIND_NAMES = {
+    "wikigame": "WikiGame",
+    "mcp": "Browser tools over MCP",
+    "eval": "Evaluation",
+    "decide": "Decision",
+}
 _SUMMED_UP_KINDS = ("eval", "play", "wikigame")
 _INTERVALS = {"win_rate": "win_rate_ci95", "mean_clicks": "mean_clicks_ci95", "mean_score": "ci95"}
 _COUNTED_TAGS = {
@@ -56,14 +61,16 @@ def started(header: Fields) -> str:
 def of_steps(header: Fields, summary: Fields, timeline: Timeline, spending: Spending) -> Overview:
     kind, chapters = header.text("kind"), timeline.chapters
     subject = next(filter(None, map(header.text, ("env", "rail", "policy", "source"))), "")
+    subject = "standard input" if subject == "-" else subject
     name = _KIND_NAMES.get(kind) or kind.capitalize() or "Run"
     overview = Overview(clip(f"{name}: {subject}" if subject else name))
     if len(chapters) == 1:
         only = chapters[0]
+        goal = (
+            "" if kind == "mcp" else only.title
+        )  # single tool calls have only a standing task, for the gate
         answer = clip(only.end.text("answer"), 2000)
-        overview = Overview(
-            only.title or overview.title, in_words(only.status), only.tone, only.detail, answer
-        )
+        overview = Overview(goal or overview.title, in_words(only.status), only.tone, only.detail, answer)
     elif chapters:
         noun = {"wikigame": "game", "play": "episode"}.get(kind, "task")
         overview.title += f", {count(len(chapters), noun)}"

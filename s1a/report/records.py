@@ -1,17 +1,20 @@
 """Reads a run log of any size a line at a time, and trusts nothing about its shape."""
 
 import json
-import math
+import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from s1a.agent.run_log import LOG_FILE, LOG_FORMAT
 from s1a.errors import UsageError
 
 MAX_LOG_BYTES = 2**30
+_SLOW_LOG_BYTES = 2**25
 _LARGEST_NUMBER = 1e15
+_log = logging.getLogger("s1a")
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,11 @@ class Record(Fields):
     offset: int = 0
     """Where its line starts, so that it can be read again instead of being kept."""
 
-    @property
+    @cached_property
     def event(self) -> str:
         return self.text("event")
 
-    @property
+    @cached_property
     def at_ms(self) -> float:
         return max(0.0, self.number("at_ms") or 0.0)
 
@@ -68,7 +71,7 @@ class LogFile:
         try:
             if not self._path.is_file():
                 raise UsageError(f"{directory} has no {LOG_FILE}; give a run's folder, its name or `last`.")
-            if self._path.stat().st_size > MAX_LOG_BYTES:
+            if (size := self._path.stat().st_size) > MAX_LOG_BYTES:
                 raise UsageError(f"{self._path} is over the limit of 1 GiB; report on a shorter run.")
             self.header = self.record_at(0)
         except OSError as error:
@@ -77,6 +80,8 @@ class LogFile:
             raise UsageError(f"{self._path} does not begin as a run log does; give a run that s1a wrote.")
         if (written := self.header.number("format") or 0) > LOG_FORMAT:
             raise UsageError(f"{directory} has format {written:g}, from a later release; upgrade s1a.")
+        if size > _SLOW_LOG_BYTES:
+            _log.info("Reading %d MiB of log.", size // 2**20)
 
     def __iter__(self) -> Iterator[Record]:
         """Every record after the header."""
@@ -97,12 +102,13 @@ class LogFile:
 
 
 def fields_of(value: object) -> Fields:
-    return Fields(value if isinstance(value, Mapping) else {})
+    return Fields(value if isinstance(value, dict) else {})
 
 
 def number_of(value: object) -> float | None:
-    is_number = isinstance(value, int | float) and not isinstance(value, bool)
-    return value if isinstance(value, int | float) and is_number and _is_sane(value) else None
+    """The bound also rules out infinity and NaN."""
+    is_sane = (type(value) is int or type(value) is float) and abs(value) < _LARGEST_NUMBER
+    return cast(float, value) if is_sane else None
 
 
 def words_of(value: object) -> str:
@@ -112,10 +118,6 @@ def words_of(value: object) -> str:
         return json.dumps(value, ensure_ascii=False)
     except RecursionError:
         return "…"
-
-
-def _is_sane(number: float) -> bool:
-    return abs(number) < _LARGEST_NUMBER and math.isfinite(number)
 
 
 def _parsed(line: bytes, offset: int) -> Record:

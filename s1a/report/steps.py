@@ -1,6 +1,6 @@
 """A step: what was judged, what was done about it, and how that went."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from s1a.report.notes import Note
 from s1a.report.records import Fields, Record
@@ -76,7 +76,7 @@ class Step:
             and (last.quote in note.quote or note.quote in last.quote)
         ):
             # The guard also finds a span where the page cuts it short, as in a control's context.
-            self.notes[-1] = max(last, note, key=lambda each: len(each.quote))
+            self.notes[-1] = replace(max(last, note, key=lambda each: len(each.quote)), times=last.times + 1)
         elif len(self.notes) < _MOST_NOTES or (note.tag and note.tag not in self.tags):
             self.notes.append(note)
         else:

@@ -49,6 +49,8 @@ class Timeline:
                 self._end(record)
             case "game" | "episode":
                 self._result(record)
+            case "route":  # the steps again, in the form that a replay needs
+                pass
             case _:
                 self._note(note_of(record))
         self._now = max(self._now, record.at_ms)

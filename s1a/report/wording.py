@@ -7,6 +7,7 @@ from typing import Any
 from s1a.report.records import number_of, words_of
 
 _MOST_FACTS, _MOST_ITEMS, _DEEPEST = 40, 300, 4
+_EMPTY: tuple[object, ...] = (None, "", [], {})
 # Controls, direction overrides, and the characters that hide a message from the eye. Joiners and the
 # marks of right-to-left scripts are ordinary writing.
 _UNSEEN = re.compile(
@@ -71,7 +72,7 @@ def facts(fields: Mapping[str, Any], limit: int = 600) -> list[tuple[str, str]]:
     rows: list[tuple[str, Any]] = []
     for name, value in fields.items():
         inner = value.items() if isinstance(value, dict) else [("", value)]
-        rows += [(f"{name} {key}".strip(), each) for key, each in inner if each not in (None, "", [], {})]
+        rows += [(f"{name} {key}".strip(), each) for key, each in inner if each not in _EMPTY]
     return [(clip(in_words(name), 60), clip(_value(value), limit)) for name, value in rows[:_MOST_FACTS]]
 
 
@@ -81,7 +82,8 @@ def _value(value: object, depth: int = 0) -> str:
     if isinstance(value, float) and number_of(value) is not None:
         return f"{value:.6g}"
     if isinstance(value, dict) and depth < _DEEPEST:
-        return ", ".join(f"{in_words(name)}: {_value(each, depth + 1)}" for name, each in value.items())
+        filled = {name: each for name, each in value.items() if each not in _EMPTY}
+        return ", ".join(f"{in_words(name)}: {_value(each, depth + 1)}" for name, each in filled.items())
     if isinstance(value, list) and depth < _DEEPEST:
         is_table = not depth and any(isinstance(each, dict | list) for each in value)
         return ("\n" if is_table else " · ").join(_value(each, depth + 1) for each in value[:_MOST_ITEMS])

@@ -40,6 +40,16 @@ def test_an_unknown_event_is_listed_with_its_fields(tmp_path):
     assert texts(page, ".note") == ["Took off runway 27L"]
 
 
+def test_a_replays_repair_is_flagged_on_the_step_that_it_changed(tmp_path):
+    repair = {"event": "repair", "was": 'click "Send"', "now": 'button "Submit"'}
+    route = {"event": "route", "legs": []}
+    page = page_of(
+        write_log(tmp_path, TASK, *click("Contact"), repair, *click("Submit"), route, END, kind="replay")
+    )
+    assert texts(page, ".note") == texts(page, "#step-2 .note") != []
+    assert stats(page)["Repairs"] == "1"
+
+
 def test_a_rails_verdicts_stand_with_the_decisions_that_led_to_them(tmp_path):
     escalation = {"level": "blocked", "reason": "the token expired", "detail": "401"}
     records = [
