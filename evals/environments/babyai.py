@@ -12,8 +12,10 @@ BENCHMARK = Benchmark(
     part_of=lambda seed: DEFAULT_LEVELS[seed % len(DEFAULT_LEVELS)],
 )
 LESSONS = [
-    Lesson("babyai:GoToLocal,PickupLoc,PickupLoc,PickupLoc,PutNextLocal", 450, stray=0.15),
-    Lesson("babyai:Open,UnlockLocal,UnlockLocalDist,OpenDoorLoc", 80, stray=0.15),
-    Lesson("minigrid:DoorKey-6x6,LavaGapS6,MultiRoom-N2-S4,Fetch-6x6-N2,GoToObject-6x6-N2", 75, stray=0.1),
+    Lesson("babyai:GoToLocal,PickupLoc,PickupLoc,PickupLoc,PutNextLocal", 400, stray=0.15),
+    Lesson("babyai:Open,UnlockLocal,UnlockLocalDist,OpenDoorLoc", 100, stray=0.15, max_steps=80),
+    Lesson("babyai:GoTo,Pickup", 30, stray=0.1, max_steps=80),
+    Lesson("minigrid:DoorKey-6x6,LavaGapS6,MultiRoom-N2-S4,Fetch-6x6-N2", 60, stray=0.1),
+    Lesson("minigrid:GoToObject-6x6-N2,GoToDoor-6x6,KeyCorridorS3R2", 60, stray=0.1, max_steps=60),
 ]
 TRAINING = [f"--ignore={field}" for field in ("view", "done", "history")]

@@ -20,6 +20,7 @@ class Lesson:
     episodes: int
     stray: float = 0
     """The share of moves that are made at random."""
+    max_steps: int = 150
 
 
 def teach(name: str) -> None:
@@ -28,6 +29,7 @@ def teach(name: str) -> None:
         rows, seed = Path(scratch, "lessons.jsonl"), 0
         for lesson in recipe.LESSONS:
             series = ["--episodes", lesson.episodes, "--seed", seed, "--stray", lesson.stray]
+            series += ["--max-steps", lesson.max_steps]
             s1a("play", lesson.env, "--teach", rows, "--model", "random", *series)
             seed += lesson.episodes
         result = s1a("train", name, "--data", rows, "--out", scratch, *getattr(recipe, "TRAINING", ()))

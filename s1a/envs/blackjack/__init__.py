@@ -22,8 +22,7 @@ class Blackjack(GymEnvironment):
     lowest_score = -1
 
     def __init__(self) -> None:
-        actions = {STAND: "Take no more cards.", HIT: "Take another card."}
-        super().__init__("Blackjack-v1", actions=actions, describe=self._describe_hand, goal="")
+        super().__init__("Blackjack-v1", actions=[STAND, HIT], describe=self._describe_hand, goal="")
         self._hand: dict[str, Any] = {}
 
     def step(self, option: str) -> Turn:
