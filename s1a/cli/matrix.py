@@ -74,7 +74,7 @@ def matrix(
         typer.Option(metavar="ADDRESS", help="A remote browser: CDP, or a Playwright server. Repeatable."),
     ] = None,
     resume: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Finish the matrix in this run folder.")
+        str | None, typer.Option(metavar="RUN", help="Finish this matrix: its folder, its name, or last.")
     ] = None,
     fresh: Annotated[bool, typer.Option("--fresh", help="Start again, even if one is unfinished.")] = False,
     csv: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the table here too.")] = None,
@@ -90,9 +90,10 @@ def matrix(
       s1a matrix babyai blackjack --model local,zero-shot,rule,random --episodes 100 --workers 4
       s1a matrix --tasks checks.csv --model local,jev --ray 10.0.0.5:6379
     """
+    from s1a.agent.run_log import find_run
     from s1a.measure.matrix import planning
     from s1a.measure.matrix.plan import Plan
-    from s1a.measure.matrix.store import read_matrix
+    from s1a.measure.matrix.store import KIND, read_matrix
     from s1a.settings import load_settings
 
     _check_outputs(csv, chart, tasks or ())
@@ -102,12 +103,13 @@ def matrix(
         )
     if timeout is not None and not timeout > 0:
         raise UsageError(f"A timeout of {timeout:g} cannot be met; give seconds above 0.")
-    if resume:
+    played = None
+    if resume is not None:
         planned = (envs, models, episodes, seed, data, tasks, max_steps, timeout, policies, fresh)
         if any(planned) or harness != Harness.DIRECT:
             raise UsageError("--resume plays the plan that is stored; leave out what says what to play.")
-        resume = user_path(resume).absolute()
-        plan = read_matrix(resume).plan
+        played = read_matrix(find_run(resume, [KIND]))
+        plan = played.plan
     else:
         folder = policies or load_settings().policies
         plan = planning.with_digests(
@@ -121,12 +123,11 @@ def matrix(
                 harness=harness.value,
             )
         )
-    played = read_matrix(resume) if resume else None
     if not (played and played.is_complete):
         planning.check_unchanged(plan)
         # An environment in this process may print.
         with contextlib.redirect_stdout(sys.stderr), _crew(workers, ray) as crew:
-            played = run(_play(plan, crew, browser or (), resume, fresh))
+            played = run(_play(plan, crew, browser or (), played.directory if played else None, fresh))
     _present(played, csv, chart, as_json)
 
 
