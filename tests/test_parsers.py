@@ -8,7 +8,7 @@ from datetime import date
 from urllib.parse import urlsplit
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from s1a.agent import dates
@@ -100,6 +100,7 @@ NAME = st.sampled_from(["feb", "May", "sept", "ſep", "APRİL", "aprıl", "at", 
     st.tuples(NUMBER | NAME, st.sampled_from(" -/.:"), NUMBER | NAME, st.sampled_from(" -/.:"), NUMBER),
     st.booleans(),
 )
+@example(("1", " ", "ſep", " ", "2024"), True)
 def test_nothing_that_resembles_a_date_raises(parts, is_short):
     text = "".join(parts[:3] if is_short else parts)
     assert isinstance(dates.parse_date(text), date | None)
@@ -108,6 +109,7 @@ def test_nothing_that_resembles_a_date_raises(parts, is_short):
 
 
 @given(st.lists(st.text("ab $`\\\"';|&<>()*#é\n", min_size=1, max_size=6), max_size=3))
+@example(["'\\\""])
 def test_the_shell_reader_undoes_the_shells_quoting(arguments):
     script = parse_shell(shlex.join(["tool", *arguments]))
     assert [command.words for each in script.pipelines for command in each.commands] == [["tool", *arguments]]

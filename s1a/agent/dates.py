@@ -17,7 +17,8 @@ def month_number(text: str) -> int | None:
 
 def parse_date(text: str, *, day_first: bool = False) -> date | None:
     """With no year, the next such day. 04/08/2016 is in April, unless `day_first` or it has dots."""
-    if shape(text) != "date":
+    # Ignoring case, the pattern also takes letters such as the dotless i, which no month's name has.
+    if shape(text) != "date" or any(char.isalpha() and not char.isascii() for char in text):
         return None
     today = date.today()
     if text.lower() in ("today", "tomorrow"):

@@ -31,7 +31,7 @@ def table_rows(source: str, text: str, columns: Sequence[str]) -> list[tuple[int
     headers = _possible_headers(text, columns)
     if not headers:
         return []
-    header = _by_names(headers, columns) or _by_shape(headers, text)
+    header = _by_names(headers, text, columns) or _by_shape(headers, text)
     records = _records(source, text, header.offset, header.separator)
     line, cells = next(records)
     names = column_names(cells, columns)
@@ -51,7 +51,7 @@ def table_rows(source: str, text: str, columns: Sequence[str]) -> list[tuple[int
 
 
 def has_known_header(text: str, columns: Sequence[str]) -> bool:
-    return _by_names(_possible_headers(text, columns), columns) is not None
+    return _by_names(_possible_headers(text, columns), text, columns) is not None
 
 
 def _records(source: str, text: str, at: int, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -103,7 +103,7 @@ def _possible_headers(text: str, columns: Sequence[str]) -> list[_Header]:
     return headers
 
 
-def _by_names(headers: Sequence[_Header], columns: Sequence[str]) -> _Header | None:
+def _by_names(headers: Sequence[_Header], text: str, columns: Sequence[str]) -> _Header | None:
     expected = {*columns} or USUAL_COLUMNS
     known = [
         header
@@ -111,7 +111,15 @@ def _by_names(headers: Sequence[_Header], columns: Sequence[str]) -> _Header | N
         if _width(header) > 1
         and ("label" in header.names or len(expected.intersection(header.names)) >= min(2, len(expected)))
     ]
-    return min(known, key=lambda header: (header.offset, -_width(header)), default=None)
+    found = min(known, key=lambda header: (header.offset, -_width(header)), default=None)
+    if found is None:
+        return None
+    # Under a header with other names, one of ours may be a cell, or a line of a quoted cell.
+    has_number = any(re.fullmatch(r"-?[\d.]+", name) for name in found.names)
+    is_data = (has_number or text.count('"', 0, found.offset) % 2) and any(
+        _fits(header, text) for header in headers if header.offset < found.offset
+    )
+    return None if is_data else found
 
 
 def _by_shape(headers: Sequence[_Header], text: str) -> _Header:

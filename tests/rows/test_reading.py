@@ -72,6 +72,8 @@ def test_a_file_reads_like_a_clean_one_whatever_its_name(saved, form):
             [{"text": '"Hi" she said', "label": "1"}, {"text": '"open', "label": "0"}],
         ),
         ("Stock, May\n\nitem;n;price\nnut, big;2;1,5\n", [{"item": "nut, big", "n": "2", "price": "1,5"}]),
+        ('note,n\n"a\ntext,label\nb",1\n', [{"note": "a\ntext,label\nb", "n": "1"}]),
+        ("word,n\nlabel,1\n", [{"word": "label", "n": "1"}]),
         ("Item,Max Steps\nnut\n", [{"item": "nut", "max_steps": ""}]),
         ('state\n{"a": 1}\n', [{"state": '{"a": 1}'}]),
         ('{"goal": "Go", "steps": [{"a": 1}]}', [{"goal": "Go", "steps": [{"a": 1}]}]),

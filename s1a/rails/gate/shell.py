@@ -237,7 +237,8 @@ class _Reader:
         at = quote
         for child in node.named_children:
             yield source[at : child.start_byte - node.start_byte].decode(errors="replace")
-            yield self._word(child).replace('\\"', '"')
+            word = self._word(child)
+            yield word.replace('\\"', '"') if quote else word
             at = child.end_byte - node.start_byte
         yield source[at : len(source) - quote].decode(errors="replace")
 
