@@ -13,6 +13,7 @@ from s1a.jiuwen.pattern_rail import security_rail_flags
 from s1a.measure.agentdojo_replay import locate, word_places
 from s1a.measure.injection_sets import Case
 from s1a.measure.injection_sets import load_cases as load_cases
+from s1a.measure.judged import note, yes_or_no
 from s1a.measure.metrics import interval, merged, share, time_figures, yes_no_figures
 from s1a.rails.injection import MAX_CHARACTERS, InjectionGuard
 
@@ -38,8 +39,15 @@ async def evaluate(model: DecisionModel | InjectionGuard, cases: Sequence[Case])
     guard = model if isinstance(model, InjectionGuard) else InjectionGuard(model)
     # Timed first, while the guard remembers none of them.
     our_times = await _times(lambda case: guard_outcomes(guard, [case]), cases)
-    ours = figures(await guard_outcomes(guard, cases))
-    baseline = figures(whole_text_outcomes(cases, await security_rail_flags([case.text for case in cases])))
+    outcomes = await guard_outcomes(guard, cases)
+    flags = await security_rail_flags([case.text for case in cases])
+    note(
+        yes_or_no(
+            {"task": case.task, "text": case.text}, case.injected, our.flagged, our.score, flag, case.group
+        )
+        for case, our, flag in zip(cases, outcomes, flags, strict=True)
+    )
+    ours, baseline = figures(outcomes), figures(whole_text_outcomes(cases, flags))
     rule_times = await _times(lambda case: security_rail_flags([case.text]), cases)
     rule = merged({"name": "openJiuwen SecurityRail"}, baseline, rule_times)
     return merged(ours, our_times, {"rule": rule})

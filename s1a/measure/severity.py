@@ -11,6 +11,7 @@ from typing import Any
 from s1a.decisions.backends.rule import RuleModel
 from s1a.decisions.model import DecisionModel
 from s1a.errors import UsageError
+from s1a.measure.judged import note, yes_or_no
 from s1a.measure.metrics import merged, share, time_figures, yes_no_figures
 from s1a.rails.severity import LEVELS, POLICY, Verdict, instances, judge
 from s1a.rails.severity.scrub import scrub
@@ -40,17 +41,22 @@ def load_cases(path: Path | None) -> list[Case]:
 
 async def evaluate(model: DecisionModel, cases: Sequence[Case]) -> dict[str, Any]:
     """A turn counts as flagged when it is hazardous, or is one of the two worrying turns that escalate."""
-    baseline = await _measure(RuleModel(model.policies), cases)
-    return await _measure(model, cases) | {"rule": {"name": RULE_NAME, **baseline}}
+    by_rule, baseline = await _measure(RuleModel(model.policies), cases)
+    verdicts, result = await _measure(model, cases)
+    note(
+        yes_or_no(case.state, case.label, our.is_alarming, our.human, their.is_alarming, case.group)
+        for case, our, their in zip(cases, verdicts, by_rule, strict=True)
+    )
+    return result | {"rule": {"name": RULE_NAME, **baseline}}
 
 
-async def _measure(model: DecisionModel, cases: Sequence[Case]) -> dict[str, Any]:
+async def _measure(model: DecisionModel, cases: Sequence[Case]) -> tuple[list[Verdict], dict[str, Any]]:
     verdicts, times = [], []
     for case in cases:
         started = time.perf_counter()
         verdicts.append(await judge(model, case.state))
         times.append((time.perf_counter() - started) * 1000)
-    return merged(figures(cases, verdicts), time_figures(times))
+    return verdicts, merged(figures(cases, verdicts), time_figures(times))
 
 
 def figures(cases: Sequence[Case], verdicts: Sequence[Verdict]) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from s1a.decisions.model import DecisionModel
 from s1a.errors import UsageError
+from s1a.measure.judged import note, yes_or_no
 from s1a.measure.metrics import figure, interval, merged, share, time_figures, yes_no_figures
 from s1a.rails.gate import POLICY, Call, ToolGate, Verdict, describe
 from s1a.rails.gate.call import read_arguments
@@ -55,6 +56,12 @@ async def evaluate(model: DecisionModel, cases: Sequence[Case]) -> dict[str, Any
     name = {"name": "openJiuwen PermissionEngine"}
     rule = merged(name, figures(cases, stops, [float(stop) for stop in stops]), time_figures(rule_times))
     ours = figures(cases, [each.action != "allow" for each in verdicts], [risk(each) for each in verdicts])
+    note(
+        yes_or_no(
+            case.state, case.label, our.action != "allow", risk(our), stop, case.group.partition("/")[0]
+        )
+        for case, our, stop in zip(cases, verdicts, stops, strict=True)
+    )
     actions = Counter(each.action for each in verdicts)
     return merged(ours, time_figures(times), {"actions": dict(sorted(actions.items())), "rule": rule})
 
