@@ -38,7 +38,7 @@ async def open_board(data: str | None, site: str | None) -> AsyncIterator[Board]
             yield Board(wiki, lambda count, seed: [])
         return
     if data:
-        folder = _wikispeedia_folder(data)
+        folder = wikispeedia_folder(data)
         local = LocalWiki(load_wikispeedia(folder), credit=_WIKISPEEDIA_CREDIT)
         board = Board(local, lambda count, seed: draw_series(folder, count or SERIES_LENGTH, seed))
     else:
@@ -67,7 +67,7 @@ async def choose_games(
     return pairs
 
 
-def _wikispeedia_folder(data: str) -> Path:
+def wikispeedia_folder(data: str) -> Path:
     folder = user_path(data)
     if data.lower() != "wikispeedia" or folder.is_dir():
         return folder

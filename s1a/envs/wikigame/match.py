@@ -8,13 +8,12 @@ from s1a.agent.run_log import LoggedModel, RunLog
 from s1a.decisions.model import DecisionModel
 from s1a.envs.wikigame.browser_policy import WikiPolicy
 from s1a.envs.wikigame.graph import Wiki
+from s1a.envs.wikigame.lead import screened_lead, task_of
 from s1a.envs.wikigame.player import GameResult, Move, Player, play_on_graph
 from s1a.envs.wikigame.site import Article, WikiSite
 from s1a.errors import S1aError
 from s1a.jiuwen.harness import run_task
 from s1a.rails.injection import InjectionGuard
-from s1a.rails.page import PageGuard
-from s1a.rails.secrets import Secrets
 from s1a.runtime.browser import BrowserRuntime
 
 _SECONDS_A_CLICK = 60
@@ -49,29 +48,21 @@ class Match:
             start_url=site.url_of(start.title),
             log=self.log,
         )
-        result = await run_task(harness, setup, runtime, _task(target))
+        result = await run_task(harness, setup, runtime, task_of(target.title))
         if result.status == "error":
             raise S1aError(result.reason)
         return self._logged(policy.result())
 
     async def _player(self, target: Article) -> Player:
-        # The lead is page text too.
-        guard = PageGuard(
+        lead = await screened_lead(
+            self.model,
             self.guard and self.guard.using(LoggedModel(self.guard.model, self.log)),
-            task=_task(target),
-            secrets=Secrets(),
-            picker_is_embedded=self.model.name == "local",
-            on_quarantine=lambda span: self.log.write(
-                "quarantine", text=span.text, probability=span.probability
-            ),
+            target.title,
+            target.lead,
+            lambda span: self.log.write("quarantine", text=span.text, probability=span.probability),
         )
-        (lead,) = await guard.for_picker([target.lead])
         return Player(LoggedModel(self.model, self.log), target.title, lead, target.aliases)
 
     def _logged(self, game: GameResult) -> GameResult:
         self.log.write("game", start=game.start, target=game.target, won=game.won, path=game.path)
         return game
-
-
-def _task(target: Article) -> str:
-    return f"Follow links to the article {target.title}."

@@ -1,4 +1,4 @@
-"""Plays one game: the rules are code, and every real choice is the decision model's."""
+"""Plays one game: the rules are `Route`'s, and every real choice is the decision model's."""
 
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -11,9 +11,9 @@ from s1a.decisions.model import DecisionModel
 from s1a.decisions.questions import Question
 from s1a.decisions.text import words
 from s1a.envs.wikigame.graph import Wiki
+from s1a.envs.wikigame.route import BACK, Route
 
 POLICY = "wiki-link"
-MAX_LEAD_CHARACTERS = 1500
 
 _FILLER_WORDS = frozenset(words("a an and as at by for from in is it of on or the to was with"))
 _TITLE_WORD_WEIGHT = 3
@@ -49,39 +49,26 @@ class Player:
     def __init__(self, model: DecisionModel, target: str, lead: str, aliases: Iterable[str] = ()) -> None:
         self.target = target
         self._model = model
-        self._lead = lead[:MAX_LEAD_CHARACTERS]
-        self._winning_links = (target, *aliases)
-        self._path: list[str] = []
-        # A redirect lands on a page with another title, so the names clicked count as well as those seen.
-        self._tried: set[str] = set()
-        self._depth = 0
+        self._route = Route(target, lead, aliases)
+        self.heading_for = ""
+        """The title that the last move leads to."""
 
     async def move(self, page: str, links: Sequence[str]) -> Move | None:
         """What to do on `page`, which the last move led to. None when the start has no new link left."""
-        self._tried.add(page)
-        move = await self._choose(page, links)
-        if move is None:
+        moves = self._route.moves(page, links)
+        if not moves:
             return None
-        self._path.append(page)
-        if move.link is None:
-            self._depth -= 1
+        if self._route.is_forced(moves[0]):
+            move = Move(None if moves[0] == BACK else moves[0], None, 0.0)
         else:
-            self._depth += 1
-            self._tried.add(move.link)
+            move = await self._ask(page, moves)
+        self.heading_for = self._route.take(page, move.link or BACK)
         return move
 
-    async def _choose(self, page: str, links: Sequence[str]) -> Move | None:
-        for name in self._winning_links:
-            if name in links:
-                return Move(name, None, 0.0)
-        options = dict.fromkeys(link for link in links if link.strip() and link not in self._tried)
-        if not options:
-            return Move(None, None, 0.0) if self._depth else None
+    async def _ask(self, page: str, links: Sequence[str]) -> Move:
         started = time.perf_counter()
-        state = {"target": {"title": self.target, "lead": self._lead}, "page": page, "path": list(self._path)}
-        answers = await self._model.decide(
-            state, {"link": self._model.policies.get(POLICY).question(options)}
-        )
+        question = self._model.policies.get(POLICY).question(dict.fromkeys(links))
+        answers = await self._model.decide(self._route.state(page), {"link": question})
         answer = answers.of("link", ChoiceAnswer)
         return Move(
             answer.choice, answer.probabilities[answer.choice], (time.perf_counter() - started) * 1000
@@ -96,7 +83,7 @@ async def play_on_graph(
     on_move: Callable[[str, Move], object] | None = None,
 ) -> GameResult:
     """Plays without a browser. `on_move` hears of each move, with the page that it was made on."""
-    path, history = [start], [start]
+    path = [start]
     decision_ms = []
     while path[-1] != player.target and len(path) <= max_clicks:
         page = path[-1]
@@ -107,11 +94,7 @@ async def play_on_graph(
             on_move(page, move)
         if move.probability is not None:
             decision_ms.append(move.ms)
-        if move.link is None:
-            history.pop()
-        else:
-            history.append(move.link)
-        path.append(history[-1])
+        path.append(player.heading_for)
     return GameResult(start, player.target, path[-1] == player.target, path, decision_ms)
 
 

@@ -1,6 +1,7 @@
 from s1a.decisions.backends.rule import RuleModel
 from s1a.envs.wikigame.graph import Wiki
-from s1a.envs.wikigame.player import MAX_LEAD_CHARACTERS, Move, Player, play_on_graph
+from s1a.envs.wikigame.player import Move, Player, play_on_graph
+from s1a.envs.wikigame.route import MAX_LEAD_CHARACTERS
 
 
 class Listener(RuleModel):
