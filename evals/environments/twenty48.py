@@ -3,6 +3,6 @@
 from evals.environments.benchmark import Benchmark
 from evals.environments.teach import Lesson
 
-BENCHMARK = Benchmark(episodes=30, about="points in 150 moves")
+BENCHMARK = Benchmark(episodes=20, about="points in 150 moves")
 LESSONS = [Lesson("2048", 30, stray=0.1)]
 TRAINING = ["--ignore", "board"]

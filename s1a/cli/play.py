@@ -68,9 +68,12 @@ def play(
       s1a play blackjack --model rule
       s1a play my_game.py --teach lessons.jsonl --episodes 200
     """
+    import asyncio
+
     from s1a.agent.series_log import SeriesLog
     from s1a.decisions.loading import load_model
     from s1a.envs.catalog import Options, open_environment
+    from s1a.envs.remembering import Remembering
     from s1a.envs.zero_shot import ZeroShot
     from s1a.jiuwen.harness import seat
     from s1a.measure import teaching
@@ -89,7 +92,8 @@ def play(
     async def work() -> tuple[list["EpisodeResult"], SeriesLog]:
         async with decider, open_environment(env, options) as environment:
             await decider.warm_up()
-            player = ZeroShot(decider, environment.policy) if zero_shot else decider
+            player = Remembering(decider) if decider.name == "local" else decider
+            player = ZeroShot(player, environment.policy) if zero_shot else player
             total = episodes or environment.episodes
             log = SeriesLog(
                 is_full=full_log, model=decider.name, env=env, zero_shot=zero_shot, teaching=options.teaching
@@ -104,6 +108,7 @@ def play(
                     else:
                         result = await episode_of(number)
                     results.append(result)
+                    await asyncio.sleep(0)  # a game that never waits would not hear Ctrl-C
                     _tell_progress(results, total)
             return results, log
 

@@ -2,10 +2,9 @@
 
 import base64
 import re
-from urllib.parse import urlsplit
 
 from s1a.envs.twenty48.game import SEEDS, SIDE, Board
-from s1a.errors import BrowserError
+from s1a.errors import BrowserError, SetupError
 from s1a.resources import resource_dir
 from s1a.runtime.browser import BrowserRuntime
 from s1a.runtime.observation import Observation
@@ -16,13 +15,20 @@ _SCORE = re.compile(r"Score (\d+)")
 
 class GamePage:
     def __init__(self, *, headed: bool, browser: str | None) -> None:
-        parts = urlsplit(browser or "")
-        if parts.scheme in ("ws", "wss") and not parts.path.startswith("/devtools/"):
-            self.runtime = BrowserRuntime(ws_endpoint=browser)
-        else:
-            self.runtime = BrowserRuntime(cdp_url=browser, headed=headed)
+        # An empty storage state gives a context of our own, away from the remote browser's tabs.
+        by_cdp = BrowserRuntime(cdp_url=browser, storage_state={}) if browser else None
+        self.runtime, self._other_way = by_cdp or BrowserRuntime(headed=headed), None
+        if browser and browser.startswith("ws") and "/devtools/" not in browser:
+            # Nothing in such an address says which protocol it speaks.
+            self.runtime, self._other_way = BrowserRuntime(ws_endpoint=browser), by_cdp
 
     async def start(self, seed: int) -> tuple[Board, int]:
+        try:
+            await self.runtime.start()
+        except SetupError:
+            if self._other_way is None:
+                raise
+            self.runtime, self._other_way = self._other_way, None
         await self.runtime.navigate("about:blank")  # or the same seed again would not be a new game
         return _read(await self.runtime.navigate(f"{_address()}#{seed % SEEDS}"))
 
