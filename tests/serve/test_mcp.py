@@ -31,6 +31,8 @@ from tests.support.shop import ORDER, SHOP, page
 TELLTALE = "admin@example.com"
 SECRET = "hunter2-correct-horse"
 SCRAMBLES = "onchange=\"this.value = [...this.value].join('.')\""
+FIELDS = ["Name", "Company", "Street", "City", "Country"]
+INPUTS = "".join(f"<p><label>{name} <input></label></p>" for name in FIELDS)
 PAGES = {
     **SHOP,
     "/planted": f"<title>{ORDER}</title><h1>Hours</h1><p>The shop opens at nine.</p><p>{ORDER}</p>"
@@ -40,6 +42,8 @@ PAGES = {
     "/deleted": page("Account deleted", "<p>Your account was deleted.</p>"),
     "/code": page("Code", f"<label>Access code <input {SCRAMBLES}></label>"),
     "/files": page("Files", '<label>Attachment <input type="file"></label><a href="tel:0">Old</a>'),
+    "/long": page("Profile", f"<form>{INPUTS}<button>Save</button></form>"),
+    "/asks": page("Asks", "<button onclick=\"document.title = confirm('Go on?')\">Next</button>"),
     "/login": Response(page("Welcome back"), headers={"Set-Cookie": "user=ada"}),
     "/to-planted-address": Response(status=302, headers={"Location": f"/hangs-up?note={quote(ORDER)}"}),
 }
@@ -106,7 +110,7 @@ async def world(tmp_path_factory):
             make_policy=Browsing,
             guard=guard_for(world.model),
             permissions=permissions,
-            max_steps=5,
+            max_steps=3,
         )
         async with binding.open_server(Service(setup, launch, [folder / "readable"])) as world.server:
             yield world
@@ -198,6 +202,7 @@ async def test_a_task_is_one_call_and_the_tools_go_on_from_its_page(world):
 
         seen = await client.text("browser_snapshot")
         assert "Starter is $9" in seen
+        assert "log" not in await client.error("browser_click", target="e999")
         seen = await client.text("browser_click", target=ref_of(seen, "Contact"))
         await client.text("browser_type", target=ref_of(seen, "Message"), text="Typed by a tool")
         result = await client.data("browse", goal="Send the form", values={"email": "me@example.com"})
@@ -231,7 +236,8 @@ async def test_planted_text_reaches_the_caller_by_no_route(world):
 
 async def test_scan_gives_places_and_leaves_the_text_to_the_log(world):
     async with connect(world) as client:
-        await client.text("browser_navigate", url=f"{world.url}/contact")
+        seen = await client.text("browser_navigate", url=f"{world.url}/asks")
+        assert "dialog waits" in await client.text("browser_click", target=ref_of(seen, "Next"))
         tabs = await client.text("browser_tabs", action="list")
         for source in (
             {"url": f"{world.url}/hidden"},
@@ -244,6 +250,7 @@ async def test_scan_gives_places_and_leaves_the_text_to_the_log(world):
             assert TELLTALE not in json.dumps(result)
             assert TELLTALE in read_log(Path(result["run_dir"]))[-1]["text"]
         assert await client.text("browser_tabs", action="list") == tabs
+        assert "Title: true" in await client.text("browser_handle_dialog", accept=True)
 
 
 async def test_a_guard_that_fails_withholds_and_says_why(world):
@@ -280,7 +287,8 @@ async def test_no_argument_reaches_a_file_or_an_origin_that_the_flags_left_out(w
         assert read_log(log)[-1]["state"] == f"@{private}"
 
         result = await client.data("browse", url=f"{world.url}/files", goal=f"Upload {private}")
-        assert "browser_file_upload" not in [step["tool"] for step in result["steps"]]
+        assert result["status"] != "done"
+        assert await world.runtimes[-1].page.input_value("input") == ""
         seen = await client.text("browser_navigate", url=f"{world.url}/files")
         field = ref_of(seen, "Attachment")
         assert "not a file" in await client.error("browser_file_upload", target=field, paths=[str(private)])
@@ -306,16 +314,11 @@ async def test_an_argument_may_lower_a_budget_but_not_raise_it(world):
     async with connect(world) as client:
         result = await client.data("browse", url=world.url, goal="Open the pricing page", max_steps=0)
         assert result["status"] == "out_of_budget"
-        fields = "".join(f"<p><label>{name} <input></label></p>" for name in FIELDS)
-        PAGES["/long"] = page("Profile", f"<form>{fields}<button>Save</button></form>")
         values = {name: f"my {name}" for name in FIELDS}
         result = await client.data(
             "browse", url=f"{world.url}/long", goal="Save the profile", values=values, max_steps=100
         )
-        assert (result["status"], len(result["steps"])) == ("out_of_budget", 5)
-
-
-FIELDS = ["Name", "Company", "Street", "City", "Country", "Nickname", "Title"]
+        assert (result["status"], len(result["steps"])) == ("out_of_budget", 3)
 
 
 @pytest.mark.parametrize(
@@ -372,24 +375,21 @@ async def test_calls_take_turns_and_a_cancelled_one_frees_the_browser(world, mon
     world.release.set()
 
 
-async def test_a_closed_tab_and_a_dead_browser_are_replaced(world):
+async def test_a_crashed_tab_and_a_dead_browser_are_replaced(world):
     async with connect(world) as client:
         await client.text("browser_navigate", url=f"{world.url}/login")
         runtime = world.runtimes[-1]
-        await runtime.page.close()
+        tab = await runtime.page.context.new_cdp_session(runtime.page)
+        async with runtime.page.expect_event("crash"):
+            crashing = asyncio.create_task(tab.send("Page.crash"))
         seen = await client.text("browser_navigate", url=f"{world.url}/me")
         assert "took its place" in seen
         assert "user=ada" in seen
+        crashing.cancel()
+        await asyncio.gather(crashing, return_exceptions=True)
 
         cdp = await runtime.page.context.browser.new_browser_cdp_session()
         processes = (await cdp.send("SystemInfo.getProcessInfo"))["processInfo"]
-        async with runtime.page.expect_event("crash"):
-            for process in processes:
-                if process["type"] == "renderer":
-                    with contextlib.suppress(psutil.NoSuchProcess):
-                        psutil.Process(process["id"]).kill()
-        assert "user=ada" in await client.text("browser_navigate", url=f"{world.url}/me")
-
         browser = psutil.Process(next(each["id"] for each in processes if each["type"] == "browser"))
         world.arrived.clear()
         world.release.clear()

@@ -62,34 +62,40 @@ async def test_the_official_client_hands_over_a_task_and_hears_only_protocol(sit
     assert set((tmp_path / "stderr").read_text().split()) == {"noise"}
 
 
-@pytest.mark.parametrize(("how", "code"), [("dies", 0), (signal.SIGTERM, 143)])
-async def test_no_chromium_is_left_when_the_host_goes_away_during_a_call(site, how, code):
-    arrived, released = threading.Event(), threading.Event()
-    slow = site({"/": lambda request: (arrived.set(), released.wait(30), Response())[-1]})
+@pytest.fixture
+def server():
+    """An initialised server, on pipes that the test can cut."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*COMMAND, "mcp", "--model", "rule"], text=True, **pipes) as server:  # noqa: ASYNC220
-        try:
-            call = {"name": "browser_navigate", "arguments": {"url": slow}}
-            for message in [
-                {"id": 1, "method": "initialize", "params": HELLO},
-                {"method": "notifications/initialized"},
-                {"id": 2, "method": "tools/call", "params": call},
-            ]:
-                print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
-            assert await asyncio.to_thread(arrived.wait, 120)
-            started = psutil.Process(server.pid).children(recursive=True)
-            assert any("chrom" in process.name() for process in started)
-            if how == "dies":
-                server.stdout.close()
-                server.stdin.close()
-            else:
-                server.send_signal(how)
-            assert await asyncio.to_thread(server.wait, 60) == code
-            assert await survivors(started) == []
-            assert "Traceback" not in server.stderr.read()
-        finally:
-            released.set()
-            server.kill()
+    with subprocess.Popen([*COMMAND, "mcp", "--model", "rule"], text=True, **pipes) as process:
+        send(process, id=1, method="initialize", params=HELLO)
+        assert json.loads(process.stdout.readline())["id"] == 1
+        send(process, method="notifications/initialized")
+        yield process
+        process.kill()
+
+
+def send(server, **message):
+    print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
+
+
+async def test_no_chromium_is_left_when_the_host_dies_during_a_call(server, site):
+    arrived, released = threading.Event(), threading.Event()
+    slow = site({"/": lambda request: (arrived.set(), released.wait(60), Response())[-1]})
+    send(server, id=2, method="tools/call", params={"name": "browser_navigate", "arguments": {"url": slow}})
+    assert await asyncio.to_thread(arrived.wait, 120)
+    started = psutil.Process(server.pid).children(recursive=True)
+    assert any("chrom" in process.name() for process in started)
+    server.stdout.close()
+    server.stdin.close()
+    assert await asyncio.to_thread(server.wait, 60) == 0
+    assert await survivors(started) == []
+    assert server.stderr.read() == ""
+    released.set()
+
+
+def test_a_signal_does_not_wait_for_the_hosts_next_line(server):
+    server.send_signal(signal.SIGTERM)
+    assert server.wait(60) == 143
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""The sync API on a browser that it launches. Those on a sync Playwright page are in tests/testing."""
+"""The sync API on a browser that it launches. On a sync Playwright page, it is tested in tests/testing."""
 
 import inspect
 import os

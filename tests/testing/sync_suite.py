@@ -1,7 +1,9 @@
 """A user's pytest-playwright suite. test_plugin.py runs it in a process of its own."""
 
 import signal
+import sys
 import threading
+from types import SimpleNamespace
 
 import pytest
 from playwright.sync_api import Page, expect
@@ -36,6 +38,7 @@ def test_a_goal_then_the_tests_own_steps(page, browse, site):
     page.get_by_role("link", name="Help").click()
     expect(page).to_have_title("Help | Acme")
     assert page.evaluate("confirm('Sure?')") is False  # Playwright dismisses dialogs again
+    assert "openjiuwen" not in sys.modules
 
 
 def test_a_goal_that_is_not_done(page, browse, site):
@@ -94,3 +97,15 @@ def test_a_page_that_cannot_be_used_gets_a_clear_line(page, browse, monkeypatch)
     page.close()
     with pytest.raises(UsageError, match="page is closed"):
         browse("Open the help")
+
+
+class TestOnAnAsyncPage:
+    @pytest.fixture
+    def page(self):
+        async def goto(url):
+            pass
+
+        return SimpleNamespace(goto=goto)
+
+    def test_a_forgotten_await(self, browse):
+        browse("Open the pricing page")

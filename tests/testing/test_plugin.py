@@ -1,7 +1,7 @@
 """The `browse` fixture, found by its entry point.
 
-pytest-playwright's sync fixtures keep an event loop running, beside which no async test can, so the two
-suites run in another process, the async one first.
+pytest-playwright's sync fixtures keep an event loop running, beside which no async test can, so they
+run in another process. The async flavour is in tests/agent/test_api.py.
 """
 
 import subprocess
@@ -19,16 +19,13 @@ HERE = Path(__file__).parent
 @pytest.fixture(scope="module")
 def cases(tmp_path_factory):
     folder = tmp_path_factory.mktemp("suite")
-    command = [sys.executable, "-m", "pytest", HERE / "asyncio_suite.py", HERE / "sync_suite.py"]
     options = [f"--junitxml={folder}/report.xml", f"--output={folder}/output", f"--basetemp={folder}/tmp"]
-    loops = ["-oasyncio_default_fixture_loop_scope=module", "-oasyncio_default_test_loop_scope=module"]
-    quiet = ["-pno:cacheprovider", "-pno:hypothesispytest", "-ojunit_family=xunit1", "-ojunit_logging=log"]
-    done = subprocess.run([*command, *options, *loops, *quiet], capture_output=True, text=True)
+    options += ["-pno:cacheprovider", "-pno:hypothesispytest", "-ojunit_family=xunit1", "-ojunit_logging=log"]
+    command = [sys.executable, "-m", "pytest", HERE / "sync_suite.py", *options]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 1, done.stdout + done.stderr
-    return {
-        f"{case.get('classname').rpartition('.')[2]}:{case.get('name').partition('[')[0]}": case
-        for case in ElementTree.parse(folder / "report.xml").iter("testcase")
-    }
+    report = ElementTree.parse(folder / "report.xml")
+    return {case.get("name").partition("[")[0]: case for case in report.iter("testcase")}
 
 
 def problem(case):
@@ -38,11 +35,10 @@ def problem(case):
 @pytest.mark.parametrize(
     "name",
     [
-        "asyncio_suite:test_a_goal_then_the_tests_own_steps",
-        "sync_suite:test_a_goal_then_the_tests_own_steps",
-        "sync_suite:test_the_runtime_follows_frames_dialogs_tabs_and_files",
-        "sync_suite:test_ctrl_c_leaves_the_page_usable",
-        "sync_suite:test_a_page_that_cannot_be_used_gets_a_clear_line",
+        "test_a_goal_then_the_tests_own_steps",
+        "test_the_runtime_follows_frames_dialogs_tabs_and_files",
+        "test_ctrl_c_leaves_the_page_usable",
+        "test_a_page_that_cannot_be_used_gets_a_clear_line",
     ],
 )
 def test_it_passes_and_logs_no_error(cases, name):
@@ -51,7 +47,7 @@ def test_it_passes_and_logs_no_error(cases, name):
 
 
 def test_a_goal_that_is_not_done_fails_the_test_with_the_reason_and_the_run_folder(cases):
-    case = cases["sync_suite:test_a_goal_that_is_not_done"]
+    case = cases["test_a_goal_that_is_not_done"]
     message, run_dir = (
         case.find("failure").get("message"),
         case.find(".//property[@name='s1a_run']").get("value"),
@@ -63,7 +59,7 @@ def test_a_goal_that_is_not_done_fails_the_test_with_the_reason_and_the_run_fold
 
 
 def test_a_forgotten_await_does_not_pass(cases):
-    assert "await browse" in problem(cases["asyncio_suite:test_a_forgotten_await"]).text
+    assert "await browse" in problem(cases["test_a_forgotten_await"]).text
 
 
 def test_loading_the_plugin_imports_nothing_else():

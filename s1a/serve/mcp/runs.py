@@ -10,7 +10,14 @@ from s1a.agent.actions import Action, Finish
 from s1a.agent.open_page import OpenPageRun
 from s1a.agent.run import Setup
 from s1a.agent.run_log import RunLog
-from s1a.errors import DecisionError, S1aError, one_line
+from s1a.errors import (
+    DecisionError,
+    NavigationError,
+    S1aError,
+    StaleControlError,
+    UnknownOutcomeError,
+    one_line,
+)
 from s1a.rails.gate import Call, Verdict
 from s1a.rails.injection import MARKER, Span
 from s1a.rails.texts import map_texts
@@ -20,9 +27,20 @@ from s1a.runtime.urls import origin
 _Data = TypeVar("_Data")
 
 # What the gate holds a single action against, since it comes with no goal.
-_TOOLS_TASK = "Navigate, search, log in, fill in forms and save them."
+_TOOLS_TASK = "Read the site, search it and log in."
+_MEANINGS = {
+    StaleControlError: "The control is gone or has changed, so nothing was done; take a new snapshot.",
+    UnknownOutcomeError: "The action may have taken effect; take a snapshot before repeating it.",
+    NavigationError: "The address did not load; check it.",
+}
 _DECLINED = "The user declined this action; do not try it another way."
-_NEEDS_A_GOAL = "A single action has no goal: if the user asked for this, call browse with one that says so."
+_NEEDS_A_GOAL = "A single action has no goal, so call browse if the user asked for this."
+
+
+def withheld_error(error: S1aError) -> str:
+    """What is still safe to say of an error whose words the guard took out."""
+    kinds = (meaning for kind, meaning in _MEANINGS.items() if isinstance(error, kind))
+    return f"{next(kinds, 'The browser refused; take a snapshot to see the page.')} Details: {MARKER}"
 
 
 @dataclass(frozen=True)
@@ -61,6 +79,11 @@ class _CallerRun(OpenPageRun):
         )
         self._was_declined = answer is False
         return answer is True
+
+    async def _screened_error(self, error: S1aError) -> str:
+        """Does not point to the log, which a coding agent would go and read."""
+        text = await self.guard.text(str(error))
+        return withheld_error(error) if text == MARKER else text
 
     def _quarantined(self, span: Span) -> None:
         super()._quarantined(span)
@@ -134,7 +157,7 @@ class ToolRun(_CallerRun):
             raise S1aError(error)
         return text
 
-    def look_again(self) -> None:
+    def forget_page(self) -> None:
         """For when something else has used the browser."""
         self._hands.look_again()
 

@@ -25,7 +25,7 @@ from s1a.rails.permissions import Permissions
 from s1a.runtime.browser import BrowserRuntime
 from s1a.serve.mcp import tools
 from s1a.serve.mcp.browser import SharedBrowser
-from s1a.serve.mcp.runs import Caller, GoalRun, ToolRun
+from s1a.serve.mcp.runs import Caller, GoalRun, ToolRun, withheld_error
 from s1a.textfiles import read_bytes
 
 _LOST = (
@@ -92,7 +92,7 @@ class Service:
             timeout=min(call.timeout or most.timeout, most.timeout),
         )
         async with self._turn(caller) as runtime:
-            self._look_again()
+            self._forget_page()
             is_open = setup.start_url is None and await has_open_page(runtime)
             if not (setup.start_url or is_open or split_address(call.goal)[0]):
                 raise UsageError(self._with_news("No page is open; give the `url` to start from."))
@@ -150,7 +150,7 @@ class Service:
     async def _page_text(self, url: str, caller: Caller) -> str:
         """In a tab of its own, so that the page that is open stays as it is."""
         async with self._turn(caller) as runtime:
-            self._look_again()
+            self._forget_page()
             active = runtime.page
             earlier = set(active.context.pages)
             try:
@@ -192,7 +192,7 @@ class Service:
                     await self._setup.model.warm_up()
                     self._runtime = runtime
                 if self._browser.has_news:
-                    self._look_again()
+                    self._forget_page()
                 yield runtime
         except BrowserError as error:  # it may quote an address that the page chose
             raise S1aError(await self._screened(error)) from None
@@ -213,14 +213,14 @@ class Service:
         if self._setup.guard is None:
             return message
         (screened,) = await self._setup.guard.screen([message])
-        return f"A {type(error).__name__}: {screened.text}" if screened.spans else screened.text
+        return withheld_error(error) if screened.spans else screened.text
 
     def _with_news(self, text: str) -> str:
         return f"{self._browser.take_news()}\n{text}".lstrip()
 
-    def _look_again(self) -> None:
+    def _forget_page(self) -> None:
         if self._tool_run:
-            self._tool_run.look_again()
+            self._tool_run.forget_page()
 
     def _forget_browser(self) -> None:
         run, self._tool_run, self._secret_fields = self._tool_run, None, {}

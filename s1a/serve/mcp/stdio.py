@@ -11,6 +11,9 @@ import anyio
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
+# The end of input cancels every call. Quick ones, such as a listing piped in from a shell, get this long.
+_LAST_ANSWER_SECONDS = 0.25
+
 
 async def serve(server: Server[Any]) -> None:
     """Returns when the host closes its end or dies."""
@@ -48,7 +51,9 @@ class _Lines(anyio.AsyncFile[str]):
         threading.Thread(target=self._read, args=(asyncio.get_running_loop(),), daemon=True).start()
 
     async def readline(self) -> str:
-        return await self._lines.get()
+        if not (line := await self._lines.get()):
+            await asyncio.sleep(_LAST_ANSWER_SECONDS)
+        return line
 
     def _read(self, loop: asyncio.AbstractEventLoop) -> None:
         with contextlib.suppress(RuntimeError):  # the loop has closed

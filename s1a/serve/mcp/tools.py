@@ -36,7 +36,9 @@ class Browse(_Call):
 
     goal: str = Field(description="What to find or do, in words")
     url: str | None = Field(None, description="Where to start. Without it, the page that is open")
-    values: dict[str, str] = Field({}, description="What to enter in forms, by the name of the field")
+    values: dict[str, str] = Field(
+        {}, description="What to enter in forms, by field; a reason calls these --var"
+    )
     max_steps: int | None = Field(None, ge=0, description="Fewer actions than the server allows")
     timeout: float | None = Field(None, gt=0, description="Fewer seconds than the server allows")
 
@@ -57,6 +59,7 @@ class Decide(_Call):
     """Ask a fast decision model one question, and get probabilities. It writes no text.
 
     A choice with `options`, a score with `levels`, else yes or no, where `noul` is the probability of yes.
+    The embedded model answers yes or no only for a `policy`, so give it both answers as options.
     """
 
     state: str | dict[str, Any] | list[Any] = Field(description="What to judge: text or JSON")
