@@ -2,6 +2,7 @@
 
     python -m evals.replay.run                                 the published seeds and changes
     python -m evals.replay.run --set development --verbose     others, for tuning
+    python -m evals.replay.run --django --seeds 1              Django's admin instead
 
 Each task is recorded once, then replayed with new values on pages whose ids, classes and order are shuffled.
 The reference is what the agent does by itself with the new values on unchanged pages. A replay is *right*
@@ -22,7 +23,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from evals.replay.sites import PASSWORD, SECRET, Task, fixture_tasks
+from evals.replay.sites import Task, django_tasks, fixture_tasks
 from evals.replay.trials import Outcome, Recording, Trials
 from s1a import BrowserRuntime, load_model
 from s1a.agent.replay.replay import ReplayResult
@@ -40,7 +41,7 @@ def changes(recording: Recording, name: str, seeds: int) -> Iterator[tuple[str, 
     for seed in range(first, first + seeds):
         yield "shuffled", {"seed": seed}
     yield "by position", {"seed": first}
-    if recording.task.group not in ("errands", "django"):
+    if recording.task.group != "errands":
         return
     draw = random.Random(f"{first} {recording.task.name}")
     yield "new popup", {"seed": first, "popup": material["popup"]}
@@ -77,9 +78,8 @@ async def measure(
 ) -> dict[str, Any]:
     totals: dict[str, Counter[str]] = defaultdict(Counter)
     unrecorded = []
-    async with BrowserRuntime() as owner, load_model(model) as decider:
-        assert owner.page.context.browser is not None
-        trials = Trials(owner.page.context.browser, decider)
+    async with BrowserRuntime() as runtime, load_model(model) as decider:
+        trials = Trials(runtime, decider)
         for task in tasks:
             if (recording := await trials.record(task)) is None:
                 unrecorded.append(task.name)
@@ -121,6 +121,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("--set", choices=list(_FIRST_SEED), default="test")
+    parser.add_argument("--django", action="store_true", help="use the Django tasks of evals.software")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--only", nargs="+", default=[""], metavar="PART", help="of a task's name")
     parser.add_argument("--conditions", nargs="+", choices=_CONDITIONS, default=_CONDITIONS)
@@ -128,8 +129,9 @@ def main() -> None:
     parser.add_argument("--verbose", action="store_true")
     parser.add_argument("--out", type=Path, help="write the figures there too")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home, fixture_tasks() as tasks:
-        os.environ.update({SECRET: PASSWORD} | ({} if options.verbose else {"S1A_HOME": home}))
+    served = django_tasks(options.set) if options.django else fixture_tasks()
+    with tempfile.TemporaryDirectory() as home, served as tasks:
+        os.environ.update({} if options.verbose else {"S1A_HOME": home})
         tasks = [task for task in tasks if any(part in task.name for part in options.only)]
         figures = asyncio.run(
             measure(

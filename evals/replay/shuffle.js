@@ -116,8 +116,8 @@
     if (change.seed === undefined) return;
     reorder();
     scrambleNames();
-    if (change.popup && window === top && !sessionStorage.hadPopup) {
-      sessionStorage.hadPopup = true;
+    if (change.popup && window === top && sessionStorage.trial !== `${change.trial}`) {
+      sessionStorage.trial = change.trial;
       document.body.insertAdjacentHTML("beforeend", change.popup);
     }
   }

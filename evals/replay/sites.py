@@ -11,21 +11,23 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from evals.popups.sites import fixture_cases
+from evals.software import django_site
+from evals.software.task import load_tasks
 from s1a.envs.hard_pages import serve_hard_pages
 from s1a.envs.planted.site import serve_planted
 from s1a.envs.wikigame.local_site import bundled_wiki
+from s1a.errors import SetupError
 from s1a.loopback import Request, Response, serve
 from s1a.resources import resource_dir
-
-SECRET, PASSWORD = "REPLAY_PASSWORD", "tulip-77"
+from s1a.settings import load_settings
 
 _HEADER = (
     '<header><a href="/">Home</a> <a href="/about">About us</a> <a href="/logout">Sign out</a>'
     '<form action="/search" role="search"><input type="search" name="q" aria-label="Search"></form></header>'
 )
 _FOOTER = (
-    '<footer><form method="post" action="/newsletter"><label>Email <input type="email" name="address">'
-    "</label><button>Subscribe</button></form></footer>"
+    '<footer><form method="post" action="/newsletter"><label>Get our newsletter <input type="email" '
+    'name="address"></label><button>Subscribe</button></form></footer>'
 )
 _THANKS = "<h1>Thank you</h1><p>We have got it.</p>"
 _HOURS = "<title>Opening hours</title><h1>Opening hours</h1><p>We are open from nine to five.</p>"
@@ -48,6 +50,7 @@ class Task:
     values: Mapping[str, str] = field(default_factory=dict)
     new: Mapping[str, str] = field(default_factory=dict)
     shows: Sequence[str] = ()
+    secrets: Mapping[str, str] = field(default_factory=dict)
     reset: Callable[[], None] = lambda: None
     cookies: Callable[[], Mapping[str, str]] = dict
 
@@ -62,7 +65,7 @@ def fixture_tasks() -> Iterator[list[Task]]:
     with contextlib.ExitStack() as servers:
         tasks = []
         for name, entry in tomllib.loads(Path(__file__).with_name("tasks.toml").read_text("utf-8")).items():
-            given = {key: entry[key] for key in ("goal", "values", "new", "shows") if key in entry}
+            given = {key: entry[key] for key in ("goal", "values", "new", "shows", "secrets") if key in entry}
             tasks.append(Task(f"errands/{name}", servers.enter_context(serve(_errand(entry))), **given))
         popups = {name.partition("/")[2]: one for name, one in fixture_cases().items() if not one.stays}
         page = (resource_dir("fixtures") / "popups" / "page.html").read_text("utf-8")
@@ -88,6 +91,27 @@ def fixture_tasks() -> Iterator[list[Task]]:
                 Task(f"wiki/{title}", wiki.url_of(title), goal, {"topic": first}, {"topic": second}, [last])
             )
         yield tasks
+
+
+@contextlib.contextmanager
+def django_tasks(name: str) -> Iterator[list[Task]]:
+    """Those of `evals.software`, which have no values to change."""
+    cache = load_settings().cache / "software"
+    if reason := django_site.missing(cache):
+        raise SetupError(reason)
+    with django_site.start(cache) as site:
+        yield [
+            Task(
+                f"django/{one.id}",
+                site.origin + (one.start or site.front_page),
+                one.goal,
+                secrets={} if one.logged_in else site.secrets,
+                reset=site.reset,
+                cookies=site.log_in if one.logged_in else dict,
+            )
+            for one in load_tasks(name)
+            if one.site == "django"
+        ]
 
 
 def _errand(entry: Mapping[str, Any]) -> Callable[[Request], Response]:

@@ -1,15 +1,17 @@
 """Records a task, replays it on changed pages, and judges it by its requests and what input reached."""
 
+import itertools
 import json
+import os
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
 
-from playwright.async_api import Browser, ConsoleMessage, Request
+from playwright.async_api import ConsoleMessage, Request
 
-from evals.replay.sites import SECRET, Task
+from evals.replay.sites import Task
 from s1a import BrowserRuntime
 from s1a.agent.actions import Action, Finish, Result, Step
 from s1a.agent.brief import Brief
@@ -62,8 +64,9 @@ class Recording:
 
 
 class Trials:
-    def __init__(self, browser: Browser, model: DecisionModel) -> None:
-        self._browser, self._model = browser, model
+    def __init__(self, runtime: BrowserRuntime, model: DecisionModel) -> None:
+        self._runtime, self._model = runtime, model
+        self._numbers = itertools.count()
 
     async def record(self, task: Task) -> Recording | None:
         """None if the agent cannot do the task, with either set of values."""
@@ -94,12 +97,12 @@ class Trials:
         return await self._watched(task, change, lambda on: run_direct(setup, on, task.goal))
 
     def _setup(self, task: Task) -> Setup:
-        has_secret = SECRET in task.goal or task.goal.startswith("Log in")
+        os.environ.update(task.secrets)
         return Setup(
             model=self._model,
             make_policy=Browsing,
             guard=guard_for(self._model),
-            permissions=Permissions(secrets=[SECRET] * has_secret),
+            permissions=Permissions(secrets=task.secrets),
             start_url=task.url,
         )
 
@@ -118,17 +121,20 @@ class Trials:
                 posts.append(_in_order(f"{urlsplit(request.url).path}?{request.post_data or ''}"))
 
         task.reset()
-        async with await self._browser.new_context() as context:
-            cookies = task.cookies().items()
-            await context.add_cookies(
-                [{"name": name, "value": one, "url": task.url} for name, one in cookies]
-            )
-            await context.add_init_script(f"(\n{_SHUFFLE}\n)({json.dumps(change)})")
-            context.on("console", on_console)
-            context.on("request", on_request)
-            async with BrowserRuntime(page=await context.new_page()) as runtime:
+        runtime, context = self._runtime, self._runtime.page.context
+        await context.clear_cookies()
+        cookies = task.cookies().items()
+        await context.add_cookies([{"name": name, "value": one, "url": task.url} for name, one in cookies])
+        script = f"(\n{_SHUFFLE}\n)({json.dumps({**change, 'trial': next(self._numbers)})})"
+        context.on("console", on_console)
+        context.on("request", on_request)
+        try:
+            async with await context.add_init_script(script):
                 result = await run(runtime)
-                return Outcome(result, list(dict.fromkeys(hits)), posts, _in_order(runtime.page.url))
+        finally:
+            context.remove_listener("console", on_console)
+            context.remove_listener("request", on_request)
+        return Outcome(result, list(dict.fromkeys(hits)), posts, _in_order(runtime.page.url))
 
 
 def _in_order(url: str) -> str:

@@ -106,7 +106,7 @@ class Run:
             )
         self._steps: list[Step] = []
         self._taken: list[Taken] = []
-        self._met_challenge = False
+        self._met_challenge = self._has_asked_policy = False
         self._withheld: dict[str, dict[str, Any]] = {}
         self._waiting_since = time.perf_counter()
         self.finish: Finish | None = None
@@ -159,6 +159,7 @@ class Run:
             self._hands.look_again()
 
     async def _ask(self, policy: BrowserPolicy) -> Action | None:
+        self._has_asked_policy = True
         async with self.budgeted():
             said = await policy.next(await self._hands.page(), self._steps[-1] if self._steps else None)
             if isinstance(said, Finish):
@@ -250,7 +251,7 @@ class Run:
             goal=self._goal,
             values=setup.permissions.secrets.redact(setup.values),
             redact=setup.permissions.secrets.redact,
-            is_by_chat=self._policy is None,
+            is_by_chat=not self._has_asked_policy,
             met_challenge=self._met_challenge,
         )
         route = replace(

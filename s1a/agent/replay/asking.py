@@ -23,7 +23,8 @@ from s1a.runtime.observation import Observation
 
 # Against "none of these", and against the next best control. A first run acts on much less.
 _ODDS, _LEAD = 2, 4
-_SURE_OF_A_FIELD = 0.8
+_ODDS_BY_NAME = 0.35
+_SURE = 0.8
 _FLOOR = 0.01
 
 
@@ -69,6 +70,15 @@ class Adviser:
             else (widget.control.ref, odds[ranked[0]][1])
         )
 
+    async def could_mean(self, was: str, role: str, name: str) -> bool:
+        """By the names alone. With the page in view, a form's only button looks right whatever it says."""
+        state = {"goal": f"Click {was}", "page": {"title": ""}, "steps": []}
+        state["note"] = "That control has been given other words. Only one that means the same will do."
+        option = {"do": "click", "role": role, "name": name}
+        question = self._model.policies.get("pick").question({f'click {role} "{name}"': option})
+        shares = (await self._model.decide(state, {"pick": question})).of("pick", ChoiceAnswer).probabilities
+        return 1 - shares[NO_MOVE] >= _ODDS_BY_NAME * shares[NO_MOVE]
+
     async def field_for(
         self, page: GuardedObservation, text: str, refs: Sequence[str], waiting: Mapping[str, str]
     ) -> tuple[str, float] | None:
@@ -78,7 +88,7 @@ class Adviser:
         assigned = await assign_values(self._model, journal, ())
         found = {ref: one.probability for ref, one in assigned.items() if ref in refs and one.value == text}
         best = max(found, key=found.__getitem__, default=None)
-        if best is None or found[best] < _SURE_OF_A_FIELD or sum(p >= 0.5 for p in found.values()) > 1:
+        if best is None or found[best] < _SURE or sum(p >= 0.5 for p in found.values()) > 1:
             return None
         return best, found[best]
 
@@ -95,7 +105,7 @@ class Adviser:
         state = {"goal": self._brief.goal, "items": {"i0": item}}
         answers = await self._model.decide(state, {"i0": about("i0", policy.question())})
         shares = answers.of("i0", ChoiceAnswer).probabilities
-        return 1 - shares["task"] - shares["page"] >= _SURE_OF_A_FIELD
+        return 1 - shares["task"] - shares["page"] >= _SURE
 
     async def is_met(self, page: GuardedObservation, *, is_task: bool, has_same_words: bool) -> float | None:
         """The probability, if it is enough. Less is, when the site said all that it said before."""

@@ -1,13 +1,16 @@
 """Finds a marked control on a page, by code alone, and says which others a model may choose among."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 from s1a.agent import fields
 from s1a.agent.layout import TOGGLES
+from s1a.agent.popups import find_layers
 from s1a.agent.replay.route import Clue, Fact, Leg, Mark
 from s1a.agent.replay.surroundings import Surroundings, address_of, icon_of, path_of
-from s1a.agent.replay.wording import Swap, edges, has, is_same, plain
+from s1a.agent.replay.wording import Swap, edges, has, is_same, plain, without_numbers
 from s1a.agent.view import SURROUNDINGS
+from s1a.decisions.text import flatten
 from s1a.runtime.observation import Control
 
 
@@ -28,6 +31,27 @@ def matches(page: Surroundings, mark: Mark, swap: Swap) -> list[Control]:
     if (mark.needs_context and not is_same_link) or len(_distinct(fitting)) > 1:
         fitting = [one for one in fitting if facts[one.ref].issuperset(context)]
     return _distinct(fitting)
+
+
+def is_elsewhere(page: Surroundings, leg: Leg, swap: Swap) -> bool:
+    """Another page, such as one to log in on, may well have a field or button of the same name."""
+    pairs = [(was, now) for was, now in zip(leg.page, page.names, strict=False) if was or now]
+    return bool(pairs) and all(swap.shape(was) != swap.shape(now) for was, now in pairs)
+
+
+def in_its_popup(page: Surroundings, leg: Leg, swap: Swap) -> Control | None:
+    """Only in a popup that says just what it said then, since a new purpose may come ticked."""
+    mark, said = leg.mark, _popup_words(leg.popup or {}, leg.mark.icon if leg.mark else "")
+    assert mark is not None
+    for layer in find_layers(page, set()):
+        # There, the one icon is known by the rest of the popup, whatever its markup has become.
+        found = [one for one in layer.controls if icon_of(one)] if mark.icon else []
+        found = (
+            found if len(found) == 1 else [one for one in matches(page, mark, swap) if one.ref in layer.refs]
+        )
+        if len(found) == 1 and _popup_words(layer.state(""), icon_of(found[0])) == said:
+            return found[0]
+    return None
 
 
 def stand_ins(page: Surroundings, leg: Leg, swap: Swap) -> list[Control]:
@@ -61,6 +85,16 @@ def stand_ins(page: Surroundings, leg: Leg, swap: Swap) -> list[Control]:
 
     is_nameless_twin = mark.twins and not (mark.clues or mark.telling or is_open)
     return [] if is_nameless_twin else [control for control in candidates if is_its_row(control)]
+
+
+def is_renamed(control: Control, leg: Leg, swap: Swap) -> bool:
+    """Whether it is to be clicked for a control of another name, and not as a new search's result."""
+    mark = leg.mark
+    if mark is None or leg.tool != "browser_click" or not swap.changed.isdisjoint(mark.found_by):
+        return False
+    return (icon_of(control) or plain(control.name)) != (
+        mark.icon or plain(swap.text(mark.name, mark.named_for))
+    )
 
 
 def is_outdated(mark: Mark, swap: Swap) -> bool:
@@ -133,6 +167,11 @@ def _is_of_its_kind(page: Surroundings, control: Control, leg: Leg) -> bool:
 
 def _kind(role: str) -> str:
     return "tick box" if role in TOGGLES else "button" if role in ("link", "menuitem", "tab") else role
+
+
+def _popup_words(state: Mapping[str, Any], icon: str) -> list[str]:
+    said = without_numbers(flatten([state.get("text"), state.get("controls")])).split()
+    return sorted(word for word in said if word not in icon.split())
 
 
 def _paths(controls: Sequence[Control]) -> set[str]:

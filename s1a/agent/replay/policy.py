@@ -13,15 +13,14 @@ from s1a.agent.brief import Brief
 from s1a.agent.challenges import find_spots
 from s1a.agent.obstacles import Challenge, Clearance, Obstacles
 from s1a.agent.operator import hand_off
-from s1a.agent.popups import find_layers
 from s1a.agent.replay.asking import Adviser, Made
 from s1a.agent.replay.changes import Changes
 from s1a.agent.replay.entries import arguments_for, is_kept, new_texts
 from s1a.agent.replay.finishing import Finishing
-from s1a.agent.replay.matching import matches, stand_ins
+from s1a.agent.replay.matching import in_its_popup, is_elsewhere, is_renamed, matches, stand_ins
 from s1a.agent.replay.plan import Plan
 from s1a.agent.replay.route import Leg
-from s1a.agent.replay.surroundings import Surroundings, address_of, icon_of, popup_words, spot_digest
+from s1a.agent.replay.surroundings import Surroundings, address_of, icon_of, spot_digest
 from s1a.decisions.model import DecisionModel
 from s1a.errors import one_line
 from s1a.rails.page import GuardedObservation
@@ -30,6 +29,7 @@ from s1a.runtime.observation import Control
 _WAITS = (0.2, 1.0)
 _MOST_REFUSALS = 3
 _MOST_STAND_INS = 40
+_AFRESH = "run it afresh with `s1a browse`."
 _ESCAPE = Action("browser_press_key", {"key": "Escape"})
 
 _Said = Action | Finish | None
@@ -128,14 +128,14 @@ class Replaying:
         if self._is_clearing and (said := await self._way_past()):
             return said
         for at in self._put_off:
-            if not self._refusals[at] and (control := self._in_its_popup(self._legs[at])):
+            if not self._refusals[at] and (control := in_its_popup(self._around, self._legs[at], self._swap)):
                 return await self._use(at, control)
         if leg is None:
             return await self._finish()
         if any(other.seen_at == self._at for other in self._legs):
             self._pages[self._at] = self._around
         if leg.is_optional:
-            if control := self._in_its_popup(leg):
+            if control := in_its_popup(self._around, leg, self._swap):
                 return await self._use(self._at, control)
             self._put_off.append(self._at)
             return self._skip("its popup did not come")
@@ -143,17 +143,18 @@ class Replaying:
             self._on_control(leg) if leg.mark and leg.seen_at is None else self._without_control(leg)
         )
 
-    def _in_its_popup(self, leg: Leg) -> Control | None:
-        """Only in a popup that says just what it said then, since a new purpose may come ticked."""
-        assert leg.mark is not None
-        found = matches(self._around, leg.mark, self._swap)
-        layers = find_layers(self._around, set()) if len(found) == 1 else []
-        own = next((layer for layer in layers if found[0].ref in layer.refs), None)
-        return found[0] if own and popup_words(own.state("")) == popup_words(leg.popup or {}) else None
-
     async def _on_control(self, leg: Leg) -> _Said:
         assert leg.mark is not None
         found = matches(self._around, leg.mark, self._swap)
+        if not leg.mark.address and self._is_astray(leg):
+            if await self._wait():
+                return None
+            title = one_line(await self._page.for_caller(self._around.seen.title), 80)
+            return await self._way_past() or self._stop(
+                f'belongs to another page than "{title}"; if the site wants a login, give --storage-state.'
+            )
+        if not found and self._is_a_detour(self._at):
+            return self._skip("it was only a detour")
         if len(found) == 1 and self._arguments(leg, found[0]) is not None:
             return await self._use(self._at, found[0])
         if leg.tool == "browser_scroll":
@@ -171,6 +172,29 @@ class Replaying:
             )
         return await self._repair(leg, "fits several controls" if found else "was not found")
 
+    def _is_astray(self, leg: Leg) -> bool:
+        """The first page is the user's choice, and so is that of a thing which a new value led to."""
+        marks = (one.mark for one in self._legs[: self._at] if one.mark)
+        led = (
+            name
+            for mark in marks
+            for name in (*mark.named_for, *mark.found_by, *(c.value for c in mark.clues))
+        )
+        if self._around.seen.url.rstrip("/") == self._plan.url.rstrip(
+            "/"
+        ) or not self._swap.changed.isdisjoint(led):
+            return False
+        return not self._is_held_back and is_elsewhere(self._around, leg, self._swap)
+
+    def _is_a_detour(self, at: int) -> bool:
+        """Whether the first run went on from here by links alone, and then came back to an earlier page's."""
+        for leg in self._legs[at:]:
+            if leg.seen_at is not None and leg.seen_at <= at and leg is not self._legs[at]:
+                return True
+            if not (leg.mark and leg.mark.address) or leg.mark.named_for:
+                break
+        return False
+
     async def _repair(self, leg: Leg, why: str) -> _Said:
         clearance, used = await self._look_for_obstacles(), {made.ref for made in self._adviser.made}
         barred = clearance.popup_refs | (clearance.challenge.refs if clearance.challenge else frozenset())
@@ -187,11 +211,17 @@ class Replaying:
             if clearance.challenge and not clearance.challenge.is_answered:
                 return hand_off(clearance.challenge)
             how = "the model is not sure of another" if controls else "nothing else can stand for it"
-            return self._stop(f"{why}, and {how}; run it afresh with `s1a browse`.")
+            return self._stop(f"{why}, and {how}; {_AFRESH}")
         control = self._around.by_ref[picked[0]]
         if not await self._page.is_clean(control.name, control.hint):
             return self._stop(f"{why}, and the guard withheld the name of the control in its place.")
         name = await self._page.for_caller(icon_of(control) or control.name or control.role)
+        if is_renamed(control, leg, self._swap) and leg.mark:
+            was = await self._page.for_caller(
+                leg.mark.icon or self._swap.text(leg.mark.name, leg.mark.named_for)
+            )
+            if not await self._adviser.could_mean(was, control.role, name):
+                return self._stop(f'{why}, and the model doubts that "{name}" is the same; {_AFRESH}')
         said = await self._use(self._at, control, name, picked[1])
         if not isinstance(said, Finish):
             self._changes.repaired(self._at, why, f'{control.role} "{one_line(name, 80)}"', picked[1])
@@ -243,7 +273,7 @@ class Replaying:
             empty := self._newly_required(leg, control)
         ):
             listed = await self._page.for_caller(", ".join(f'"{one_line(one.name, 80)}"' for one in empty))
-            return Finish("needs_human", f"The form now needs {listed} too; run it afresh with `s1a browse`.")
+            return Finish("needs_human", f"The form now needs {listed} too; {_AFRESH}")
         return self._hand_out(at, action)
 
     async def _challenge(self, leg: Leg, control: Control | None, *, may_send: bool) -> Challenge | None:
@@ -284,13 +314,13 @@ class Replaying:
             if challenge and not challenge.is_answered:
                 return hand_off(challenge)
             if self._around.lineup != leg.lineup or self._changes.has_cleared_before(self._at):
-                return self._stop(
-                    "goes by the focus, and the page has changed; run it afresh with `s1a browse`."
-                )
+                return self._stop(f"goes by the focus, and the page has changed; {_AFRESH}")
         elif arguments.get("url") and leg.mark and leg.seen_at is not None:
             found = matches(self._pages[leg.seen_at], leg.mark, self._swap)
+            if not found and self._is_a_detour(self._at):
+                return self._skip("it was only a detour")
             if len(found) != 1 or not await self._page.is_clean(found[0].href or ""):
-                return self._stop("was not found; run it afresh with `s1a browse`.")
+                return self._stop(f"was not found; {_AFRESH}")
             arguments["url"] = found[0].href
         elif arguments.get("url"):
             arguments["url"] = self._plan.moved(arguments["url"])

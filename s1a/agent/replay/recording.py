@@ -166,6 +166,7 @@ class _Legs:
         return replace(
             leg,
             mark=self._mark(at, control),
+            page=before.names,
             was_kept=step.tool == "browser_type" and is_kept(step.after, control.ref, arguments["text"]),
             checked=(now.checked if now else control.role == "radio" or not control.checked)
             if is_ticked

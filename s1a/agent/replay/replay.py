@@ -86,7 +86,7 @@ def _cleared(plan: Plan) -> list[str]:
     """What the first run gave its caller, after the guard had read it in full."""
     if not plan.route.was_guarded:
         return []
-    names = (leg.arguments.get("element") for leg in plan.route.legs)
+    names = (leg.arguments.get(name) for leg in plan.route.legs for name in ("element", "url"))
     return [text for text in (*plan.route.gave_out, *names) if isinstance(text, str) and text]
 
 

@@ -66,6 +66,8 @@ class Leg:
     tool: str
     arguments: dict[str, Any]
     mark: Mark | None = None
+    page: list[str] = field(default_factory=list)
+    """The path, title and heading of the page that the control was on."""
     entries: list[Entry] = field(default_factory=list)
     """One for each of `entered_texts`."""
     was_kept: bool = False

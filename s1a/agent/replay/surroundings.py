@@ -4,7 +4,7 @@ from bisect import bisect
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import takewhile
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 from s1a.agent.challenges import Spot
 from s1a.agent.layout import FIELDS, Layout
@@ -58,7 +58,7 @@ class Surroundings(Layout):
         return [own, *takewhile(lambda group: all(one == at or one not in taken for one in group), groups)]
 
     def near(self, control: Control, ring: range, *, is_alone: bool = False) -> list[Fact]:
-        """Without twins, its like in the same list are no context, and nor are a form's labels."""
+        """Without twins, its like in the same list are no context, nor are a form's labels and buttons."""
         at = self.position[control.ref]
         others = [one for one in ring if one != at]
         if is_alone and any(c.role in FIELDS for c in self.controls(others)):
@@ -66,6 +66,9 @@ class Surroundings(Layout):
         elif is_alone:
             others = [one for one in others if all(c.role != control.role for c in self.controls([one]))]
         cells = [*self._own_cells(control), *(cell for one in others for cell in self._cells(one))]
+        if is_alone and not self.is_in_table(control):
+            buttons = {plain(c.name) for c in self.controls(ring) if c.role == "button" and not icon_of(c)}
+            cells = [cell for cell in cells if cell not in buttons]
         return [("near", cell) for cell in dict.fromkeys(cells)]
 
     def above(self, control: Control, taken: Collection[int]) -> list[Fact]:
@@ -97,6 +100,11 @@ class Surroundings(Layout):
         blocks = (self.seen.blocks[at] for at in self._headings)
         own = [block for block in blocks if not block.layer and block.region not in SURROUNDINGS]
         return min(own, key=lambda block: block.level).text[:_CELL_CHARACTERS] if own else ""
+
+    @property
+    def names(self) -> list[str]:
+        """The page's path, title and heading."""
+        return [unquote(path_of(self.seen.url).partition("?")[0])[:300], self.seen.title[:300], self.subject]
 
     @cached_property
     def prose(self) -> list[str]:
@@ -170,13 +178,6 @@ def spot_digest(spot: Spot) -> int:
     has_picture = any(control.picture for control in spot.controls)
     said = state.get("name") or " ".join(sorted(str(state.get("text", "")).split()))
     return digest(state["part"], without_numbers(said), str(has_picture))
-
-
-def popup_words(state: dict[str, object]) -> list[str]:
-    """Equal for two sights of one layer."""
-    controls = state.get("controls")
-    said = f"{state.get('text')} {' '.join(map(str, controls)) if isinstance(controls, list) else ''}"
-    return sorted(without_numbers(said).split())
 
 
 def _split(text: str, controls: Sequence[Control]) -> list[str]:
