@@ -1,6 +1,5 @@
 """Finds and reads the file that states a policy, as people save one."""
 
-import difflib
 import json
 import math
 import os
@@ -105,6 +104,8 @@ def checked(keys: Mapping[str, Any], path: Path) -> PolicyFile:
     if problem["type"] == "missing":
         raise UsageError(f"{path} has no `{key}`; add it.")
     if problem["type"] == "extra_forbidden":
+        import difflib
+
         known = list((LocalHead if len(parts) > 1 else PolicyFile).model_fields)
         meant = difflib.get_close_matches(parts[-1], known, n=1) or known
         raise UsageError(f"{where} has the unknown key `{key}`; use {', '.join(meant)}.")

@@ -1,6 +1,5 @@
 """Reads a file of rows, whose content says whether it is JSON Lines, JSON, TOML or a table."""
 
-import gzip
 import io
 import re
 import zlib
@@ -54,6 +53,8 @@ def read_placed_rows(path: Path, columns: Sequence[str] = ()) -> dict[str, Row]:
 def _text(path: Path) -> str:
     raw = read_bytes(path)
     if raw.startswith(b"\x1f\x8b"):
+        import gzip
+
         try:
             raw = gzip.GzipFile(fileobj=io.BytesIO(raw)).read(MAX_BYTES + 1)
         except (OSError, EOFError, zlib.error):
