@@ -26,13 +26,20 @@ from s1a.cli import main
 from s1a.runtime.browser import BrowserRuntime
 start = BrowserRuntime.start
 BrowserRuntime.start = lambda self: (print("noise", flush=True), os.system("echo noise"), start(self))[-1]
-main()
+try:
+    main()
+except SystemExit as exit:
+    print(f"exit={exit.code}")
 """
 HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 
 
-async def test_the_official_client_hands_over_a_task_and_hears_only_protocol(site, tmp_path):
-    shop, earlier, strays = site(SHOP), set(psutil.Process().children(recursive=True)), []
+async def test_the_official_client_hands_over_a_task_and_leaves_during_the_next(site, tmp_path, monkeypatch):
+    # So that the server has to end by itself, and the client does not kill what is left.
+    monkeypatch.setattr("mcp.client.stdio.PROCESS_TERMINATION_TIMEOUT", 60)
+    arrived, released = threading.Event(), threading.Event()
+    shop = site({**SHOP, "/slow": lambda request: (arrived.set(), released.wait(60), Response())[-1]})
+    earlier, strays = set(psutil.Process().children(recursive=True)), []
     (tmp_path / "note.txt").write_text("Private.")
 
     async def hear(message):
@@ -57,45 +64,23 @@ async def test_the_official_client_hands_over_a_task_and_hears_only_protocol(sit
             assert result.structuredContent["answer"] == "Starter is $9 a month."
             started = set(psutil.Process().children(recursive=True)) - earlier
             assert any("chrom" in process.name() for process in started)
+            call = asyncio.create_task(host.call_tool("browser_navigate", {"url": f"{shop}/slow"}))
+            assert await asyncio.to_thread(arrived.wait, 60)
+            call.cancel()  # which tells the server nothing
     assert await survivors(started) == []
-    assert strays == []
-    assert set((tmp_path / "stderr").read_text().split()) == {"noise"}
-
-
-@pytest.fixture
-def server():
-    """An initialised server, on pipes that the test can cut."""
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*COMMAND, "mcp", "--model", "rule"], text=True, **pipes) as process:
-        send(process, id=1, method="initialize", params=HELLO)
-        assert json.loads(process.stdout.readline())["id"] == 1
-        send(process, method="notifications/initialized")
-        yield process
-        process.kill()
-
-
-def send(server, **message):
-    print(json.dumps({"jsonrpc": "2.0", **message}), file=server.stdin, flush=True)
-
-
-async def test_no_chromium_is_left_when_the_host_dies_during_a_call(server, site):
-    arrived, released = threading.Event(), threading.Event()
-    slow = site({"/": lambda request: (arrived.set(), released.wait(60), Response())[-1]})
-    send(server, id=2, method="tools/call", params={"name": "browser_navigate", "arguments": {"url": slow}})
-    assert await asyncio.to_thread(arrived.wait, 120)
-    started = psutil.Process(server.pid).children(recursive=True)
-    assert any("chrom" in process.name() for process in started)
-    server.stdout.close()
-    server.stdin.close()
-    assert await asyncio.to_thread(server.wait, 60) == 0
-    assert await survivors(started) == []
-    assert server.stderr.read() == ""
     released.set()
+    assert strays == []
+    assert set((tmp_path / "stderr").read_text().split()) == {"noise", "exit=0"}
 
 
-def test_a_signal_does_not_wait_for_the_hosts_next_line(server):
-    server.send_signal(signal.SIGTERM)
-    assert server.wait(60) == 143
+def test_a_signal_does_not_wait_for_the_hosts_next_line():
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([*COMMAND, "mcp"], text=True, **pipes) as server:
+        hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}
+        print(json.dumps(hello), file=server.stdin, flush=True)
+        assert json.loads(server.stdout.readline())["id"] == 1
+        server.send_signal(signal.SIGTERM)
+        assert server.wait(60) == 143
 
 
 @pytest.mark.parametrize(
