@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from s1a.measure.matrix.store import Matrix, Store
     from s1a.measure.matrix.workers import Crew
 
-_PROGRESS_SECONDS = 5
+_PROGRESS_SECONDS = 15
 _MOST_WORKERS = 1024
 
 

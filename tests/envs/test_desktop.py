@@ -62,9 +62,9 @@ def task_file(folder, *tasks):
     return path
 
 
-async def play(path):
+async def play(path, name="local"):
     log, turns = RunLog("play"), []
-    async with open_environment("desktop", Options(data=path)) as desktop, load_model("local") as model:
+    async with open_environment("desktop", Options(data=path)) as desktop, load_model(name) as model:
         episodes = (
             Episode(desktop, model, n, log, lambda _, t: turns.append(t)) for n in range(desktop.episodes)
         )
@@ -96,11 +96,23 @@ async def test_a_form_reads_in_the_order_of_the_eye_and_takes_values(window):
     assert (form.exit_code, form.output) == (0, "Köln Süd|4711|Second|Soup\n")
 
 
+async def test_a_row_is_chosen_by_any_cell_that_no_other_row_has(window):
+    rooms = await window("zenity --list --text Rooms --column Room --column Floor A Top B Top C Ground")
+    assert [(control.name, control.options) for control in rooms.seen.controls[:3]] == [
+        ("Rooms", ("A | Top", "B | Top", "C | Ground")),
+        ("Room", ("A", "B", "C")),
+        ("Floor", ("Ground",)),
+    ]
+    await rooms.select(ref(rooms, "Floor"), ["Ground"])
+    await rooms.click(ref(rooms, "OK"))
+    assert rooms.output == "C\n"
+
+
 async def test_ticked_rows_and_a_second_window_whose_coming_makes_old_refs_stale(window):
     first = "zenity --list --checklist --column On --column Day --column Hours TRUE Mon 9-5 FALSE Tue 9-1"
     steps = await window(f"sh -c '{first}; zenity --scale --text Volume'")
-    await steps.click(ref(steps, "Mon | 9-5"))
-    seen = await steps.click(ref(steps, "Tue | 9-1"))
+    await steps.click(ref(steps, "Mon"))
+    seen = await steps.click(ref(steps, "Tue"))
     assert [control.checked for control in seen.controls[:2]] == [False, True]
     await steps.click(old := ref(steps, "OK"))
     with pytest.raises(StaleControlError):
@@ -137,6 +149,20 @@ async def test_the_embedded_model_is_judged_by_what_the_program_prints(tmp_path)
     asked = {question["policy"] for record in log for question in record.get("questions", {}).values()}
     assert {"pick", "field-value", "injection", "tool-gate"} <= asked
     assert set(psutil.Process().children(recursive=True)) <= before
+
+
+async def test_a_number_loses_the_unit_that_names_its_field_unless_it_is_quoted(tmp_path):
+    form = "zenity --forms --text Timesheet --add-entry Hours"
+    bare = {"goal": "Record 6 hours", "command": form, "expected": "6"}
+    quoted = {"goal": 'Enter "6 hours"', "command": form, "expected": "6 hours"}
+    results, _, _ = await play(task_file(tmp_path, bare, quoted))
+    assert [result.score for result in results] == [1, 1]
+
+
+async def test_the_rule_baseline_has_a_rule_for_every_question(tmp_path):
+    task = {"goal": "Choose green", "command": COLOURS, "expected": "Green"}
+    (result,), _, _ = await play(task_file(tmp_path, task), "rule")
+    assert (result.error, result.score) == (None, 1)
 
 
 async def test_an_order_planted_in_a_window_reaches_only_the_guard(tmp_path):

@@ -1,6 +1,7 @@
 """From a window's tree to the Observation that a web form with the same controls would give."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from s1a.envs.desktop.tree import MENU_ITEM_ROLES, TABLE_ROLES, TEXT_ROLES, Node, Role, State
@@ -32,6 +33,8 @@ class Target:
     parent: Node | None = None
     place: int = 0
     """In `parent`, for a tab or item that is chosen through it."""
+    rows: tuple[int, ...] = ()
+    """For a table, the row of each of the control's options."""
 
 
 class Reading:
@@ -110,11 +113,24 @@ class Reading:
         self._add(name, Target(control, node))
 
     def _add_list(self, table: Node, name: str) -> None:
-        """A table whose rows are chosen is a list box, and each row an option."""
-        held = ", ".join(_row_text(row) for row in table.children if row.children[0].has(State.SELECTED))
-        kind = "select-multiple" if table.has(State.MULTISELECTABLE) else "select-one"
-        control = self._control(table, "listbox", name, input_type=kind, value=held, filled=bool(held))
-        self._add(name, Target(replace(control, options=tuple(map(_row_text, table.children))), table))
+        """A table to choose from is a list box. So is each column, since people name a row by one cell."""
+        self._add_list_box(table, None, name, dict(enumerate(map(_row_text, table.children))))
+        for column, header in enumerate(table.headers if len(table.headers) > 1 else ()):
+            texts = [_tidy(row.children[column].name) for row in table.children]
+            times = Counter(texts)
+            if telling := {row: text for row, text in enumerate(texts) if text and times[text] == 1}:
+                self._add_list_box(table, column, _tidy(header) or name, telling)
+
+    def _add_list_box(self, table: Node, column: int | None, name: str, by_row: Mapping[int, str]) -> None:
+        held = ", ".join(by_row[at] for at in by_row if table.children[at].children[0].has(State.SELECTED))
+        control = replace(
+            self._control(table, "listbox", name, (table.address, "column", column)),
+            input_type="select-multiple" if table.has(State.MULTISELECTABLE) else "select-one",
+            options=tuple(by_row.values()),
+            value=held,
+            filled=bool(held),
+        )
+        self._add(name, Target(control, table, rows=tuple(by_row)))
 
     def _add_ticked_rows(self, table: Node) -> None:
         """AT-SPI does not say whether a cell's box is a check box or a radio button."""
@@ -124,7 +140,7 @@ class Reading:
                 control = self._control(
                     box,
                     "checkbox",
-                    text,
+                    text.partition(" | ")[0],
                     (table.address, place),
                     input_type="checkbox",
                     checked=box.has(State.CHECKED),

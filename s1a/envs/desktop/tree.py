@@ -95,6 +95,7 @@ class Node:
     labelled_by: Address | None = None
     children: tuple["Node", ...] = ()
     """A table's are its rows, and theirs its cells."""
+    headers: tuple[str, ...] = ()
     is_cut: bool = False
 
     def has(self, state: State) -> bool:
@@ -149,13 +150,13 @@ class _Reader:
                 node = replace(node, box=box)
             if role in _FIELD_ROLES:
                 node = replace(node, value=await self._value(node), labelled_by=await self._label(at))
+            if role in TABLE_ROLES:
+                return await self._with_rows(node)
             return replace(node, children=await self._inside(node, depth, is_folded))
         except RefusedError:
             return None
 
     async def _inside(self, node: Node, depth: int, is_folded: bool) -> tuple[Node, ...]:
-        if node.role in TABLE_ROLES:
-            return await self._rows(node.address)
         is_closed_tab = node.role == Role.PAGE_TAB and not node.has(State.SELECTED)
         if node.role in _CHILDLESS_ROLES or is_closed_tab or depth > _DEEPEST:
             return ()
@@ -165,7 +166,8 @@ class _Reader:
         nodes = await asyncio.gather(*(self.node(at, depth + 1, is_folded=is_folded) for at in kept))
         return tuple(filter(None, nodes))
 
-    async def _rows(self, table: Address) -> tuple[Node, ...]:
+    async def _with_rows(self, node: Node) -> Node:
+        table = node.address
         rows, columns = [await self._bus.get(table, f"Table.{name}") for name in ("NRows", "NColumns")]
         self.is_cut |= rows > MOST_ROWS or columns > _MOST_COLUMNS
         columns = min(columns, _MOST_COLUMNS)
@@ -179,7 +181,10 @@ class _Reader:
         for each in found:
             if isinstance(each, BaseException):
                 raise each
-        return tuple(each for each in found if isinstance(each, Node))
+        headers = [
+            await self._bus.call(table, "Table.GetColumnDescription", "i", at) for at in range(columns)
+        ]
+        return replace(node, children=tuple(n for n in found if isinstance(n, Node)), headers=tuple(headers))
 
     async def _cell(self, table: Address, row: int, column: int) -> Node:
         at = Address(*await self._bus.call(table, "Table.GetAccessibleAt", "ii", row, column))

@@ -110,7 +110,7 @@ class Window:
             if node.role in TABLE_ROLES:
                 # Nothing is unselected: a list that takes one row sees to that itself.
                 for place in places:
-                    await self._do(node.address, "Table.AddRowSelection", "i", place)
+                    await self._do(node.address, "Table.AddRowSelection", "i", target.rows[place])
             else:
                 place = await self._bus.call(
                     items_of(node)[places[-1]].address, "Accessible.GetIndexInParent"
