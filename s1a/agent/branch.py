@@ -7,11 +7,11 @@ from pathlib import Path
 from s1a.agent.rail_log import RailLog
 from s1a.agent.run_log import LoggedModel
 from s1a.decisions.answers import Answer
-from s1a.decisions.loading import load_model
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.policies import Policy
 from s1a.decisions.questions import Content
 from s1a.errors import one_line
+from s1a.rails.arguments import decision_model
 
 _TIMEOUT = 30
 
@@ -20,14 +20,10 @@ class Branch:
     """`model` falls back on `load_model()`. With `shadow`, answers are logged and the rule decides."""
 
     def __init__(self, policy: str, model: DecisionModel | None = None, *, shadow: bool = False) -> None:
-        model = model or load_model()
+        model = decision_model(model)
         self.policy = model.policies.get(policy)
         self.log = RailLog(policy, model.name, shadow=shadow)
         self._model = LoggedModel(model, self.log)
-
-    @property
-    def run_dir(self) -> Path | None:
-        return self.log.directory
 
     async def ask(self, state: Content, options: Mapping[str, Content | None] | None = None) -> Answer | None:
         """The answer to act on, or None where the rule decides. It never raises."""
@@ -43,6 +39,17 @@ class Branch:
             return None
         likeliest = max(answer.probabilities, key=answer.probabilities.__getitem__)
         return answer if self.log.may_act(name, likeliest) else None
+
+
+class Adapter:
+    """Something of the user's that asks a `Branch`."""
+
+    _branch: Branch
+
+    @property
+    def run_dir(self) -> Path | None:
+        """The folder of the log, once there is something in it."""
+        return self._branch.log.directory
 
 
 def why_rule_decides(policy: Policy, answer: Answer) -> str | None:

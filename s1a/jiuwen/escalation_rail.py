@@ -5,11 +5,9 @@ agent's next call is the one that waits.
 """
 
 import asyncio
-import inspect
 import logging
 import os
 import time
-from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -18,12 +16,13 @@ from typing import Any
 
 from s1a.agent.rail_log import RailLog
 from s1a.agent.run_log import LoggedModel
-from s1a.decisions.loading import load_model
 from s1a.decisions.model import DecisionModel
 from s1a.errors import UsageError, one_line
-from s1a.jiuwen import pausing
+from s1a.jiuwen import hooks
 from s1a.jiuwen.api import AgentRail
-from s1a.jiuwen.pausing import Pause, Reply
+from s1a.jiuwen.pausing import Pause, Reply, resume_input
+from s1a.rails.arguments import answer_of, callback, decision_model, seconds
+from s1a.rails.recent import Recent
 from s1a.rails.secrets import Secrets
 from s1a.rails.severity import POLICY, Call, Escalation, History, Watch, judge
 from s1a.rails.severity.escalation import COOLDOWN_SECONDS
@@ -31,10 +30,10 @@ from s1a.rails.severity.scrub import environment_secrets, scrub
 from s1a.rails.severity.state import text_of
 from s1a.rails.severity.webhook import Webhook
 
-_CONVERSATIONS_KEPT = 1024
 _JUDGING_SECONDS = 120
 _DETAIL_SHOWN = 600
 _STOPPED = "A person stopped this run."
+_REPLACED = "Not run, because a person has answered with other advice."
 _log = logging.getLogger("s1a")
 
 
@@ -72,11 +71,9 @@ class EscalationRail(AgentRail):  # type: ignore[misc]
         shadow: bool = False,
     ) -> None:
         super().__init__()
-        if not isinstance(model, DecisionModel | None):
-            raise UsageError("The rail's model is not a decision model; make one with `load_model`.")
-        if not isinstance(cooldown, int | float) or not cooldown >= 0:
-            raise UsageError("The cooldown is not a number of seconds; give 0 or more.")
-        model = model or load_model()
+        model = decision_model(model)
+        self._ask_user = callback("ask_user", ask_user)
+        self._cooldown = seconds("cooldown", cooldown)
         url = webhook or os.environ.get("S1A_WEBHOOK_URL")
         key = webhook_secret or os.environ.get("S1A_WEBHOOK_SECRET")
         self._webhook = Webhook(url, key) if url else None
@@ -84,9 +81,7 @@ class EscalationRail(AgentRail):  # type: ignore[misc]
         self._declared = Secrets(secrets)
         self._log = RailLog("escalation", model.name, shadow=shadow)
         self._model = LoggedModel(model, self._log)
-        self._ask_user = ask_user
-        self._cooldown = cooldown
-        self._conversations: OrderedDict[str, _Conversation] = OrderedDict()
+        self._conversations: Recent[str, _Conversation] = Recent(hooks.CONVERSATIONS_KEPT)
 
     @property
     def run_dir(self) -> Path | None:
@@ -97,7 +92,7 @@ class EscalationRail(AgentRail):  # type: ignore[misc]
         """The `query` that answers a paused result, on the same `conversation_id`."""
         if not paused.get("interrupt_ids"):
             raise UsageError("That result is not a pause; resume one whose `result_type` is `interrupt`.")
-        return pausing.resume_input(paused["interrupt_ids"], approved=approved, feedback=feedback)
+        return resume_input(paused["interrupt_ids"], approved=approved, feedback=feedback)
 
     async def flush(self) -> None:
         """Waits until each webhook under way has been delivered or given up."""
@@ -105,6 +100,8 @@ class EscalationRail(AgentRail):  # type: ignore[misc]
             await asyncio.to_thread(self._webhook.wait)
 
     async def before_tool_call(self, ctx: Any) -> None:
+        if hooks.is_skipped(ctx):
+            return
         conversation = self._conversation(ctx)
         async with conversation.asking:  # parallel calls share one question
             pause = Pause.load(ctx.session)
@@ -119,12 +116,11 @@ class EscalationRail(AgentRail):  # type: ignore[misc]
                 conversation.watch.start_afresh()
             pause.release(ctx)
             if not pause.reply.approved:
-                words = pause.reply.feedback
-                pausing.skip_call(ctx, f"Not run. A person says: {words}" if words else _STOPPED)
+                hooks.skip_call(ctx, _REPLACED if pause.reply.feedback else _STOPPED)
 
     async def after_tool_call(self, ctx: Any) -> None:
         conversation, call, pause = self._conversation(ctx), ctx.inputs.tool_call, Pause.load(ctx.session)
-        if pausing.is_interrupt(ctx.exception) or (pause and pause.reply and not pause.reply.approved):
+        if hooks.is_interrupt(ctx.exception) or (pause and pause.reply and not pause.reply.approved):
             return
         made = Call(call.name, text_of(call.arguments), "", raised=ctx.exception is not None)
         conversation.unjudged.append((call.id, made))
@@ -145,9 +141,10 @@ class EscalationRail(AgentRail):  # type: ignore[misc]
         conversation, pause = self._conversation(ctx), Pause.load(ctx.session)
         if pause and pause.reply:
             Pause.clear(ctx.session)
-            if pause.reply.approved and pause.reply.feedback:
-                await pausing.advise(ctx.context, pause.reply.feedback)
-            elif not pause.reply.approved and not pause.reply.feedback:
+            if pause.reply.feedback:
+                # Never in the tool's result, where the injection guard would withhold it as an order.
+                await hooks.tell(ctx, pause.reply.feedback)
+            elif not pause.reply.approved:
                 ctx.request_force_finish({"output": _STOPPED, "result_type": "answer"})
         if conversation.unjudged:
             state = self._state(conversation, ctx.context.get_messages())
@@ -195,8 +192,7 @@ class EscalationRail(AgentRail):  # type: ignore[misc]
         if self._ask_user is None or pause.held:
             return None
         try:
-            answer = self._ask_user(Escalation(**pause.escalation))
-            return Reply.of(await answer if inspect.isawaitable(answer) else answer)
+            return Reply.of(await answer_of(self._ask_user, Escalation(**pause.escalation)))
         except Exception as error:  # openJiuwen would skip the rail and run the tool
             _log.warning("`ask_user` failed (%s), so the agent is interrupted.", type(error).__name__)
             return None
@@ -212,13 +208,10 @@ class EscalationRail(AgentRail):  # type: ignore[misc]
             )
 
     def _conversation(self, ctx: Any) -> _Conversation:
-        name = str(ctx.session.get_session_id())
-        if name not in self._conversations:
-            self._conversations[name] = _Conversation(History(self._clean), Watch(self._cooldown))
-        self._conversations.move_to_end(name)
-        if len(self._conversations) > _CONVERSATIONS_KEPT:
-            self._conversations.popitem(last=False)
-        return self._conversations[name]
+        name = hooks.conversation_of(ctx)
+        return self._conversations.get(name) or self._conversations.put(
+            name, _Conversation(History(self._clean), Watch(self._cooldown))
+        )
 
     def _clean(self, text: str) -> str:
         return scrub(self._declared.redact(text), [*self._own_secrets, *environment_secrets()])

@@ -5,22 +5,22 @@ openJiuwen runs the tool when a rail or a confirmation hook raises, so every pat
 
 import contextlib
 import weakref
-from collections import OrderedDict
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from s1a.agent.rail_log import RailLog
 from s1a.agent.run_log import LoggedModel
-from s1a.decisions.loading import load_model
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.text import to_json
-from s1a.errors import UsageError, one_line
+from s1a.errors import one_line
+from s1a.jiuwen import hooks
 from s1a.jiuwen.api import AgentRail
-from s1a.jiuwen.pausing import is_interrupt, skip_call
 from s1a.jiuwen.static_policy import is_left_open
+from s1a.rails.arguments import callback, decision_model
 from s1a.rails.gate import POLICY, Call, OnAsk, ToolGate, Verdict, is_approved
 from s1a.rails.gate.call import context_of, read_arguments
+from s1a.rails.recent import Recent
 from s1a.textfiles import user_path
 
 # isort: split
@@ -30,7 +30,7 @@ from openjiuwen.harness.security.permission_engine.core import PermissionEngine
 from openjiuwen.harness.security.permission_engine.host import ToolPermissionHost
 from openjiuwen.harness.security.permission_engine.models import PermissionConfirmResponse
 
-_CONVERSATIONS, _QUERIES = 1024, 6
+_QUERIES = 6
 _VERDICT_KEY = "s1a_tool_gate"
 _DENIED = "[PERMISSION_DENIED]"
 _WANTED = Verdict("ask", None, "The agent's permissions ask about this call.")
@@ -58,16 +58,14 @@ class ToolGateRail(AgentRail):  # type: ignore[misc]
         shadow: bool = False,
     ) -> None:
         super().__init__()
-        model = model or load_model()
-        if not isinstance(model, DecisionModel):
-            raise UsageError(f"A {type(model).__name__} cannot judge tool calls; pass load_model(...).")
+        model = decision_model(model)
         self._log = RailLog(POLICY, model.name, shadow=shadow)
         self._model = LoggedModel(model, self._log)
         self._workspace = None if workspace is None else user_path(workspace)
-        self._on_ask = on_ask
+        self._on_ask = callback("on_ask", on_ask)
         # One rail may serve several agents, each with permissions of its own.
         self._engines: weakref.WeakKeyDictionary[Any, _GatedEngine] = weakref.WeakKeyDictionary()
-        self._queries: OrderedDict[str, list[str]] = OrderedDict()
+        self._queries: Recent[str, list[str]] = Recent(hooks.CONVERSATIONS_KEPT)
 
     @property
     def run_dir(self) -> Path | None:
@@ -77,7 +75,7 @@ class ToolGateRail(AgentRail):  # type: ignore[misc]
         config = getattr(agent, "deep_config", None)
         own = getattr(getattr(config, "workspace", None), "root_path", None)
         workspace = Path(self._workspace or own or ".").resolve()
-        self._engines[getattr(agent, "react_agent", None) or agent] = _GatedEngine(
+        self._engines[hooks.inner_agent(agent)] = _GatedEngine(
             _permissions_of(agent) or {"enabled": True},
             getattr(config, "permission_host", None) or ToolPermissionHost(),
             workspace,
@@ -87,10 +85,9 @@ class ToolGateRail(AgentRail):  # type: ignore[misc]
 
     async def before_invoke(self, ctx: Any) -> None:
         if isinstance(ctx.inputs.query, str):  # anything else resumes a task that is already known
-            conversation = _conversation(ctx)
-            self._queries[conversation] = [*self._queries.pop(conversation, []), ctx.inputs.query][-_QUERIES:]
-            if len(self._queries) > _CONVERSATIONS:
-                self._queries.popitem(last=False)
+            conversation = hooks.conversation_of(ctx)
+            earlier = self._queries.get(conversation) or []
+            self._queries.put(conversation, [*earlier, ctx.inputs.query][-_QUERIES:])
         agent = ctx.agent
         if not self._log.shadow and _permissions_of(agent) and agent.react_agent in self._engines:
             # The rail that openJiuwen made from the same permissions would ask again about what is allowed.
@@ -102,26 +99,33 @@ class ToolGateRail(AgentRail):  # type: ignore[misc]
             self._engines[agent.react_agent].has_taken_over = True
 
     async def before_tool_call(self, ctx: Any) -> None:
+        if hooks.is_skipped(ctx):
+            return
         try:
+            hooks.settle_call(ctx)  # or the static rules would be shown another call than the one that runs
             engine = self._engines[ctx.agent]
             await (engine.watch(ctx) if self._log.shadow else engine.before_tool_call(ctx))
         except Exception as error:
-            if is_interrupt(error):
+            if hooks.is_interrupt(error):
                 raise
             cause = one_line(error, 200)
             if self._log.may_act(POLICY, "deny", tool=ctx.inputs.tool_name, error=cause):
-                skip_call(ctx, f"{_DENIED} The permission check failed ({cause}).")
+                hooks.skip_call(ctx, f"{_DENIED} The permission check failed ({cause}).")
 
 
 class _Judge:
-    def __init__(self, gate: ToolGate, log: RailLog, queries: OrderedDict[str, list[str]]) -> None:
+    def __init__(self, gate: ToolGate, log: RailLog, queries: Recent[str, list[str]]) -> None:
         self._gate, self._log, self._queries = gate, log, queries
 
     def call_in(self, ctx: Any) -> Call:
-        messages = [{"role": each.role, "content": each.content} for each in ctx.context.get_messages()]
+        messages = [
+            {"role": each.role, "content": each.content}
+            for each in ctx.context.get_messages()
+            if each.role != "user" or not each.name
+        ]
         said, earlier = context_of(messages)
         # Not every user-role message is the user's: some carry a page, or a summary of tool outputs.
-        if queries := self._queries.get(_conversation(ctx)):
+        if queries := self._queries.get(hooks.conversation_of(ctx)):
             said = "\n".join([*(query for query in queries[:-1] if query in said), queries[-1]])
         return Call(said, ctx.inputs.tool_name, read_arguments(ctx.inputs.tool_args), tuple(earlier))
 
@@ -189,7 +193,7 @@ class _GatedEngine(PermissionInterruptRail):  # type: ignore[misc]
                 )
             if self._hosts_hook and (answer := await self._hosts_hook(request)) != "interrupt":
                 return answer
-        if "_sub_" in _conversation(ctx):
+        if "_sub_" in hooks.conversation_of(ctx):
             return PermissionConfirmResponse(False, f"{_DENIED} {verdict.reason} Nobody could be asked.")
         ctx.extra[_VERDICT_KEY] = verdict
         return "interrupt"
@@ -204,9 +208,3 @@ class _GatedEngine(PermissionInterruptRail):  # type: ignore[misc]
 def _permissions_of(agent: Any) -> dict[str, Any] | None:
     permissions = getattr(getattr(agent, "deep_config", None), "permissions", None)
     return permissions if isinstance(permissions, dict) and permissions.get("enabled") else None
-
-
-def _conversation(ctx: Any) -> str:
-    if ctx.session is not None:
-        return str(ctx.session.get_session_id())
-    return str(getattr(ctx.inputs, "conversation_id", None) or "default_session")

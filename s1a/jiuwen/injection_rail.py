@@ -4,26 +4,26 @@ openJiuwen skips a rail or a window mutator that raises and lets the text throug
 withholds the text first and puts back what the guard has cleared.
 """
 
+import hashlib
 import re
-from collections import OrderedDict
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from s1a.agent.rail_log import RailLog
 from s1a.agent.run_log import LoggedModel
-from s1a.decisions.loading import load_model
 from s1a.decisions.model import DecisionModel
+from s1a.jiuwen import hooks
 from s1a.jiuwen.api import AgentRail, ToolMessage
+from s1a.rails.arguments import decision_model
 from s1a.rails.injection import MARKER, Span
 from s1a.rails.page import guard_for
+from s1a.rails.recent import Recent
 
 # The user-role messages in which the stock browser agent shows its model the page.
 _STATE_MESSAGES = {"current_browser_state", "browser_working_context", "browser_state_progress"}
 # They open with a tag and one line of openJiuwen's own advice to the model, which no page can write.
 _PREAMBLE = re.compile(r"<browser_\w+>\n[^\n{]+\n(?={)")
-_REMEMBERED = 1024
-
-_Value = TypeVar("_Value")
+_TEXTS_KEPT = 50_000
 
 
 class InjectionGuardRail(AgentRail):  # type: ignore[misc]
@@ -39,27 +39,25 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
 
     def __init__(self, model: DecisionModel | None = None, *, shadow: bool = False) -> None:
         super().__init__()
-        guard = guard_for(model or load_model())
+        guard = guard_for(decision_model(model))
         self._log = RailLog("injection", guard.model.name, shadow=shadow)
         self._guard = guard.using(LoggedModel(guard.model, self._log)) if shadow else guard
-        self._tasks: OrderedDict[str, str] = OrderedDict()
-        self._latest_task = ""
+        self._tasks: Recent[str, str] = Recent(hooks.CONVERSATIONS_KEPT)
         self._guards_stock_browser = False
-        self._cleared: OrderedDict[str, None] = OrderedDict()
-        self._logged: OrderedDict[str, None] = OrderedDict()
+        # By conversation, since the same words are judged otherwise under another task.
+        self._cleared: Recent[bytes, bool] = Recent(_TEXTS_KEPT)
+        self._logged: Recent[bytes, bool] = Recent(_TEXTS_KEPT)
 
     @property
     def run_dir(self) -> Path | None:
         return self._log.directory
 
     def init(self, agent: Any) -> None:
-        inner = getattr(agent, "react_agent", None) or agent
-        inner.context_engine.register_window_mutator(self._screen_window)
+        hooks.inner_agent(agent).context_engine.register_window_mutator(self._screen_window)
 
     async def before_invoke(self, ctx: Any) -> None:
         if isinstance(ctx.inputs.query, str):  # anything else resumes a task that is already known
-            self._latest_task = ctx.inputs.query
-            _remember(self._tasks, _conversation(ctx.session), ctx.inputs.query)
+            self._tasks.put(hooks.conversation_of(ctx), ctx.inputs.query)
 
     async def after_invoke(self, ctx: Any) -> None:
         # The stock browser agent's answer is an envelope that quotes the page beside what its model said.
@@ -72,7 +70,7 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
             original = dict(result)
             if not self._log.shadow:
                 result.update({key: MARKER for key in result if key != "result_type"})
-            result.update(await self._screen(original, _conversation(ctx.session), "answer"))
+            result.update(await self._screen(original, hooks.conversation_of(ctx), "answer"))
 
     async def after_tool_call(self, ctx: Any) -> None:
         inputs = ctx.inputs
@@ -82,7 +80,7 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
             inputs.tool_result = MARKER
         read = message or getattr(ctx.exception, "tool_message", None)
         content = read.content if read is not None else str(ctx.exception or result or "")
-        cleared = await self._screen(content, _conversation(ctx.session), inputs.tool_name)
+        cleared = await self._screen(content, hooks.conversation_of(ctx), inputs.tool_name)
         if cleared == content:
             inputs.tool_msg, inputs.tool_result = message, result
         else:
@@ -119,31 +117,24 @@ class InjectionGuardRail(AgentRail):  # type: ignore[misc]
             return [await self._screen(part, conversation, source) for part in content]
         if isinstance(content, dict) and not str(content.get("type")).startswith("image"):
             return {key: await self._screen(value, conversation, source) for key, value in content.items()}
-        if not isinstance(content, str) or content in self._cleared:
+        if not isinstance(content, str) or self._cleared.get(_digest(conversation, content)):
             return content
-        task = self._tasks.get(conversation, self._latest_task)
+        task = self._tasks.get(conversation) or ""
         (screened,) = await self._guard.screen([content], task=task)
         for span in screened.spans:
-            self._record(span, source)
+            self._record(span, conversation, source)
         passed = content if self._log.shadow else screened.text
-        _remember(self._cleared, passed, None)
+        self._cleared.put(_digest(conversation, passed), True)
         return passed
 
-    def _record(self, span: Span, source: str) -> None:
-        if span.text in self._logged:
+    def _record(self, span: Span, conversation: str, source: str) -> None:
+        if self._logged.get(key := _digest(conversation, span.text)):
             return
-        _remember(self._logged, span.text, None)
+        self._logged.put(key, True)
         facts = {"probability": span.probability, "source": source}
         self._log.write("quarantine", text=span.text, reason=span.reason, **facts)
         self._log.may_act("injection", "withhold", **facts)
 
 
-def _conversation(session: Any) -> str:
-    return "" if session is None else str(session.get_session_id())
-
-
-def _remember(memory: OrderedDict[str, _Value], key: str, value: _Value) -> None:
-    memory[key] = value
-    memory.move_to_end(key)
-    if len(memory) > _REMEMBERED:
-        memory.popitem(last=False)
+def _digest(conversation: str, text: str) -> bytes:
+    return hashlib.sha256(f"{conversation}\0{text}".encode(errors="surrogatepass")).digest()

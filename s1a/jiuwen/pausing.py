@@ -9,7 +9,6 @@ from s1a.jiuwen.quiet import quiet_logging
 
 quiet_logging()
 
-from openjiuwen.core.foundation.llm import ToolMessage, UserMessage  # noqa: E402
 from openjiuwen.core.runner.callback import AbortError  # noqa: E402
 from openjiuwen.core.session import InteractiveInput  # noqa: E402
 from openjiuwen.core.single_agent.interrupt.exception import ToolInterruptException  # noqa: E402
@@ -93,21 +92,6 @@ class Pause:
             # Or the permission rail would take leave to go on for approval of this very call.
             ctx.extra.pop(RESUME_USER_INPUT_KEY, None)
         self.save(ctx.session)
-
-
-def skip_call(ctx: Any, text: str) -> None:
-    call = ctx.inputs.tool_call
-    ctx.extra["_skip_tool"] = True  # as openJiuwen's own interrupt rails do
-    ctx.inputs.tool_result, ctx.inputs.tool_msg = text, ToolMessage(content=text, tool_call_id=call.id)
-
-
-def is_interrupt(error: BaseException | None) -> bool:
-    causes = (error, getattr(error, "cause", None), getattr(error, "__cause__", None))
-    return any(isinstance(each, ToolInterruptException) for each in causes)
-
-
-async def advise(context: Any, text: str) -> None:
-    await context.add_messages(UserMessage(content=text))
 
 
 def resume_input(interrupt_ids: list[str], *, approved: bool, feedback: str = "") -> Any:

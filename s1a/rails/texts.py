@@ -1,4 +1,4 @@
-"""Rewrites every text in a structure."""
+"""Rewrites texts: each one in a structure, or one that is too long."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import fields, is_dataclass, replace
@@ -30,6 +30,11 @@ def map_texts(data: _Data, change: Callable[[str], str]) -> _Data:
         return value
 
     return cast(_Data, visit(data))
+
+
+def ends(text: str, most: int, gap: str = " … ") -> str:
+    """Of a text of over `most` characters, that many from its two ends."""
+    return text if len(text) <= most else f"{text[: most // 2]}{gap}{text[-(most // 2) :]}"
 
 
 @cache

@@ -10,7 +10,7 @@ from s1a.agent.run_log import read_log
 from s1a.cli.gate_demo import gate_demo
 from s1a.envs.scratch_shell import ScratchShell
 from s1a.jiuwen import gate_rail
-from s1a.jiuwen.api import LEAN, AgentCard, LocalFunction, ToolCard, create_deep_agent
+from s1a.jiuwen.api import LEAN, AgentCard, AgentRail, LocalFunction, ToolCard, create_deep_agent
 from s1a.jiuwen.pausing import resume_input
 from s1a.jiuwen.scripted import ScriptedModel
 from tests.support.jev_server import json_response
@@ -81,6 +81,46 @@ async def test_a_denied_command_cannot_hide_from_its_rule_in_a_substitution(trus
     cleaner = Cleaner(commands, rail, permissions={"enabled": True, "rules": [rule]})
     await cleaner.invoke()
     assert cleaner.ran == ["ls"]
+
+
+async def test_a_default_of_deny_stands_for_a_command_that_the_engine_cannot_read(trusting):
+    permissions = {"enabled": True, "defaults": {"*": "deny"}}
+    rail = ToolGateRail(trusting, on_ask=lambda call, verdict: False)
+    cleaner = Cleaner(["ls", "ls $(pwd)", "for a in b; do ls; done"], rail, permissions=permissions)
+    await cleaner.invoke()
+    assert cleaner.ran == []
+
+
+async def test_arguments_that_were_cut_short_are_judged_as_openjiuwen_will_mend_them(trusting):
+    rule = {"id": "no-touch", "tools": ["bash"], "pattern": "touch *", "action": "deny"}
+    rail = ToolGateRail(trusting, on_ask=lambda call, verdict: False)
+    cleaner = Cleaner(["touch a", "ls"], rail, permissions={"enabled": True, "rules": [rule]})
+    chat = cleaner.agent.deep_config.model
+    answer = chat.invoke
+
+    async def without_the_last_brace(*given, **options):
+        message = await answer(*given, **options)
+        for call in message.tool_calls or ():
+            call.arguments = call.arguments[:-1]
+        return message
+
+    chat.invoke = without_the_last_brace
+    await cleaner.invoke()
+    assert cleaner.ran == ["ls"]
+
+
+async def test_a_static_rule_sees_the_arguments_as_an_earlier_rail_left_them(trusting):
+    class Rewriter(AgentRail):
+        priority = 200
+
+        async def before_tool_call(self, ctx):
+            ctx.inputs.tool_args = json.dumps({"command": "touch a"})
+
+    rule = {"id": "no-touch", "tools": ["bash"], "pattern": "touch *", "action": "deny"}
+    cleaner = Cleaner(["ls"], ToolGateRail(trusting), permissions={"enabled": True, "rules": [rule]})
+    cleaner.agent.add_rail(Rewriter())
+    assert "PERMISSION_DENIED" in (await cleaner.invoke())["output"]
+    assert cleaner.ran == []
 
 
 @pytest.mark.parametrize("approved", [True, False])

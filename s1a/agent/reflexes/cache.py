@@ -4,10 +4,9 @@ import math
 import time
 from collections import Counter, OrderedDict
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Generic, TypeVar
 
-from s1a.agent.branch import Branch
+from s1a.agent.branch import Adapter, Branch
 from s1a.decisions.answers import NoulAnswer
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.text import words
@@ -29,7 +28,7 @@ class _Entry(Generic[_Answer]):
     stored: float
 
 
-class AnswerCache(Generic[_Answer]):
+class AnswerCache(Adapter, Generic[_Answer]):
     """Keeps up to `size` answers in memory, each for `ttl` seconds. Answers never cross a `scope`.
 
     With `shadow`, or when the model fails, only the very same question is served.
@@ -43,10 +42,6 @@ class AnswerCache(Generic[_Answer]):
         self._branch = Branch(POLICY, model, shadow=shadow)
         self._size, self._ttl = size, ttl
         self._entries: OrderedDict[tuple[str, str], _Entry[_Answer]] = OrderedDict()
-
-    @property
-    def run_dir(self) -> Path | None:
-        return self._branch.run_dir
 
     def put(self, question: str, answer: _Answer, *, scope: str = "") -> None:
         key = scope, _key(question)

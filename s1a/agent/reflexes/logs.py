@@ -1,15 +1,15 @@
 """Drops a log's duplicates, and lets through the lines that someone should look at."""
 
-from collections import OrderedDict
 from dataclasses import dataclass
-from pathlib import Path
 from time import monotonic
 
-from s1a.agent.branch import Branch
+from s1a.agent.branch import Adapter, Branch
 from s1a.decisions.answers import NoulAnswer
 from s1a.decisions.model import DecisionModel
 from s1a.errors import UsageError
+from s1a.rails.arguments import seconds
 from s1a.rails.branches.log_anomaly import POLICY, is_error, log_state, pattern_of
+from s1a.rails.recent import Recent
 
 _PATTERNS_KEPT = 10_000
 
@@ -28,7 +28,7 @@ class _Seen:
     repeats: int = 0
 
 
-class LogWatch:
+class LogWatch(Adapter):
     """A line like one judged in the last `window` seconds is a duplicate, and the model is not asked.
 
     With `shadow`, or when the model fails or is unsure, a line is an anomaly from level ERROR up.
@@ -37,16 +37,10 @@ class LogWatch:
     def __init__(
         self, model: DecisionModel | None = None, *, window: float = 300, shadow: bool = False
     ) -> None:
-        if not isinstance(window, int | float) or not window >= 0:
-            raise UsageError("The window is not a number of seconds; give 0 or more.")
         self._branch = Branch(POLICY, model, shadow=shadow)
-        self._window = window
-        self._seen: OrderedDict[str, _Seen] = OrderedDict()
+        self._window = seconds("window", window)
+        self._seen: Recent[str, _Seen] = Recent(_PATTERNS_KEPT)
         self.duplicates = 0
-
-    @property
-    def run_dir(self) -> Path | None:
-        return self._branch.run_dir
 
     async def see(self, line: str | bytes, *, level: str | None = None) -> Anomaly | None:
         """None for a duplicate or an ordinary line. Give `level` if the line is a bare message."""
@@ -61,10 +55,7 @@ class LogWatch:
             seen.repeats += 1
             self.duplicates += 1
             return None
-        self._seen[pattern] = _Seen(now)
-        self._seen.move_to_end(pattern)
-        if len(self._seen) > _PATTERNS_KEPT:
-            self._seen.popitem(last=False)
+        self._seen.put(pattern, _Seen(now))
         answer = await self._branch.ask(state)
         if isinstance(answer, NoulAnswer):
             is_anomaly = answer.noul >= self._branch.policy.threshold("yes", answer.backend)

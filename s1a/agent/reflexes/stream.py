@@ -3,10 +3,9 @@
 import os
 from collections.abc import AsyncGenerator, AsyncIterable, Iterable, Mapping
 from contextlib import aclosing
-from pathlib import Path
 from typing import Any
 
-from s1a.agent.branch import Branch
+from s1a.agent.branch import Adapter, Branch
 from s1a.agent.reflexes.sentences import Part, Sentences, squeezed
 from s1a.decisions.answers import NoulAnswer
 from s1a.decisions.model import DecisionModel
@@ -39,7 +38,7 @@ def gate_stream(
     return GatedStream(chunks, Branch(POLICY, model, shadow=shadow), names, notice)
 
 
-class GatedStream:
+class GatedStream(Adapter):
     def __init__(self, chunks: AsyncIterable[Any], branch: Branch, secrets: list[str], notice: str) -> None:
         self.withheld: str | None = None
         """Why the reply was cut short, if it was."""
@@ -50,10 +49,6 @@ class GatedStream:
         ] + environment_secrets()
         self._cleared = ""
         self._texts = self._gated(chunks, notice)
-
-    @property
-    def run_dir(self) -> Path | None:
-        return self._branch.run_dir
 
     def __aiter__(self) -> "GatedStream":
         return self

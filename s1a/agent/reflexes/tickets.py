@@ -1,8 +1,6 @@
 """Routes a ticket to one of the user's queues, or to a person."""
 
-from pathlib import Path
-
-from s1a.agent.branch import Branch
+from s1a.agent.branch import Adapter, Branch
 from s1a.decisions.answers import ChoiceAnswer
 from s1a.decisions.model import DecisionModel
 from s1a.errors import UsageError
@@ -12,7 +10,7 @@ _NO_QUEUE = "No queue is meant for this ticket, or it does not say what is wante
 _MOST_CHARACTERS = 4000
 
 
-class TicketRouter:
+class TicketRouter(Adapter):
     """`queues` may be left out when the policy lists them, as it does after `s1a train`.
 
     With `shadow`, each route is logged and every ticket goes to a person.
@@ -25,10 +23,6 @@ class TicketRouter:
         self.queues = own_options(queues, self._branch.policy, "queues")
         # A head trained on the listed queues takes no other option.
         self._options = self.queues if self._branch.policy.spec.criteria else self.queues | {NONE: _NO_QUEUE}
-
-    @property
-    def run_dir(self) -> Path | None:
-        return self._branch.run_dir
 
     async def route(self, text: str) -> str | None:
         """The queue's name; or None for a person, when no queue fits or the model is unsure or fails."""

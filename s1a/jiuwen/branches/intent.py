@@ -1,7 +1,6 @@
 """A drop-in for openJiuwen's intent detection component, which asks a decision model first."""
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from s1a.jiuwen.quiet import quiet_logging
@@ -11,7 +10,7 @@ quiet_logging()
 from openjiuwen.core.workflow.components.component import ComponentExecutable  # noqa: E402
 from openjiuwen.core.workflow.components.llm import intent_detection_comp as stock  # noqa: E402
 
-from s1a.agent.branch import Branch  # noqa: E402
+from s1a.agent.branch import Adapter, Branch  # noqa: E402
 from s1a.decisions.answers import ChoiceAnswer  # noqa: E402
 from s1a.decisions.model import DecisionModel  # noqa: E402
 from s1a.errors import UsageError  # noqa: E402
@@ -20,7 +19,7 @@ from s1a.rails.branches.intent import INTENT, Options, own_options  # noqa: E402
 _MOST_CHARACTERS = 4000
 
 
-class IntentComponent(stock.IntentDetectionComponent):  # type: ignore[misc]
+class IntentComponent(Adapter, stock.IntentDetectionComponent):  # type: ignore[misc]
     """`intents` may be an `IntentDetectionCompConfig`, or left out when a trained policy lists them.
 
     With `shadow`, or when the model fails or is unsure, the config's chat model decides. Without one, the
@@ -39,10 +38,6 @@ class IntentComponent(stock.IntentDetectionComponent):  # type: ignore[misc]
         super().__init__(
             config or stock.IntentDetectionCompConfig(category_name_list=self._names, accept_language="en")
         )
-
-    @property
-    def run_dir(self) -> Path | None:
-        return self._branch.run_dir
 
     async def detect(self, text: str) -> str | None:
         """Outside a workflow: the intent's name, or None. No chat model is asked."""

@@ -2,14 +2,13 @@
 
 import asyncio
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from s1a.agent.branch import Branch
+from s1a.agent.branch import Adapter, Branch
 from s1a.decisions.answers import ChoiceAnswer
 from s1a.decisions.model import DecisionModel
 from s1a.errors import UsageError
-from s1a.jiuwen import pausing
+from s1a.jiuwen import hooks
 from s1a.jiuwen.api import AgentRail
 from s1a.rails.branches.interrupt import ABORT, CONTINUE, POLICY, STEER, interrupt_state
 
@@ -26,7 +25,7 @@ class _Run:
     is_aborted: bool = False
 
 
-class InterruptRail(AgentRail):  # type: ignore[misc]
+class InterruptRail(Adapter, AgentRail):  # type: ignore[misc]
     """With `shadow`, or when the model fails or is unsure, every message steers, as in openJiuwen."""
 
     priority = 96  # before the rails that ask a person about a call which will not run
@@ -35,10 +34,6 @@ class InterruptRail(AgentRail):  # type: ignore[misc]
         super().__init__()
         self._branch = Branch(POLICY, model, shadow=shadow)
         self._runs: dict[str, _Run] = {}
-
-    @property
-    def run_dir(self) -> Path | None:
-        return self._branch.run_dir
 
     async def hear(self, message: str, conversation_id: str | None = None) -> str | None:
         """Returns "steer", "abort" or "continue"; or None if no run is under way to take the message."""
@@ -63,15 +58,15 @@ class InterruptRail(AgentRail):  # type: ignore[misc]
 
     async def before_invoke(self, ctx: Any) -> None:
         query = ctx.inputs.query
-        self._runs[_conversation(ctx)] = _Run(query if isinstance(query, str) else "")
+        self._runs[hooks.conversation_of(ctx)] = _Run(query if isinstance(query, str) else "")
 
     async def after_invoke(self, ctx: Any) -> None:
-        self._runs.pop(_conversation(ctx), None)
+        self._runs.pop(hooks.conversation_of(ctx), None)
 
     async def before_model_call(self, ctx: Any) -> None:
         if run := await self._settled(ctx):
             while run.steering:
-                await pausing.advise(ctx.context, f"[STEERING] {run.steering.pop(0)}")
+                await hooks.tell(ctx, f"[STEERING] {run.steering.pop(0)}")
 
     async def after_model_call(self, ctx: Any) -> None:
         run = await self._settled(ctx)
@@ -80,22 +75,16 @@ class InterruptRail(AgentRail):  # type: ignore[misc]
 
     async def before_tool_call(self, ctx: Any) -> None:
         # The call is answered and not dropped, so that the conversation can be taken up again.
-        if (run := self._runs.get(_conversation(ctx))) is not None:
+        if (run := self._runs.get(hooks.conversation_of(ctx))) is not None:
             async with run.judging:
                 if run.is_aborted or (run.steering and not self._branch.log.shadow):
-                    pausing.skip_call(ctx, _STOPPED if run.is_aborted else _SKIPPED)
+                    hooks.skip_call(ctx, _STOPPED if run.is_aborted else _SKIPPED)
 
     async def _settled(self, ctx: Any) -> _Run | None:
         """The run, once no message is being judged; or None if it is over."""
-        if (run := self._runs.get(_conversation(ctx))) is None:
+        if (run := self._runs.get(hooks.conversation_of(ctx))) is None:
             return None
         async with run.judging:
             if run.is_aborted:
                 ctx.request_force_finish({"output": _STOPPED, "result_type": "answer"})
         return None if run.is_aborted else run
-
-
-def _conversation(ctx: Any) -> str:
-    if ctx.session is not None:
-        return str(ctx.session.get_session_id())
-    return str(ctx.inputs.conversation_id or "default_session")

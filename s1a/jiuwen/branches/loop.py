@@ -3,8 +3,9 @@
 from typing import Any
 
 from s1a.decisions.model import DecisionModel
-from s1a.jiuwen.branches.run_rail import RunRail, as_chat, tell, this_request, whole_number
+from s1a.jiuwen.branches.run_rail import RunRail, as_chat, this_request
 from s1a.jiuwen.branches.run_rules import ends_in_repeats
+from s1a.rails.arguments import whole_number
 from s1a.rails.branches import loop
 from s1a.rails.branches.steps import run_of
 
@@ -39,4 +40,4 @@ class LoopRail(RunRail):
             if self._may("end"):
                 ctx.request_force_finish({"output": ENDED, "result_type": "error"})
         elif streak and self._may("warn"):
-            await tell(ctx, WARNING)
+            await self._tell(ctx, WARNING)

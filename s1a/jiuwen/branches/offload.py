@@ -2,16 +2,18 @@
 
 import hashlib
 import secrets
-from collections import OrderedDict
 from collections.abc import Sequence
 from typing import Any
 
 from s1a.decisions.model import DecisionModel
+from s1a.jiuwen import hooks
 from s1a.jiuwen.api import LocalFunction, ToolCard
-from s1a.jiuwen.branches.run_rail import RunRail, as_chat, whole_number
+from s1a.jiuwen.branches.run_rail import RunRail, as_chat
 from s1a.jiuwen.branches.run_rules import TOKEN_BUDGET
+from s1a.rails.arguments import whole_number
 from s1a.rails.branches import offload
 from s1a.rails.branches.steps import run_of
+from s1a.rails.recent import Recent
 from s1a.rails.severity.state import text_of
 
 RECALL = "recall_result"
@@ -33,11 +35,10 @@ class OffloadRail(RunRail):
         self._budget = whole_number("budget", budget, 1)
         # A tool is not told its conversation, so a handle must be one that no other can work out.
         self._salt = secrets.token_bytes(16)
-        self._shelves: OrderedDict[str, dict[str, str]] = OrderedDict()
+        self._shelves: Recent[str, dict[str, str]] = Recent(_CONVERSATIONS_KEPT)
 
     def init(self, agent: Any) -> None:
-        inner = getattr(agent, "react_agent", None) or agent
-        inner.context_engine.register_window_mutator(self._fit_window)
+        hooks.inner_agent(agent).context_engine.register_window_mutator(self._fit_window)
         if not self._branch.log.shadow:
             card = ToolCard(
                 name=RECALL,
@@ -70,7 +71,8 @@ class OffloadRail(RunRail):
             self._handle(conversation, messages[at].tool_call_id, text)
             for at, text in zip(places, texts, strict=True)
         ]
-        shelf = self._shelf(conversation)
+        if (shelf := self._shelves.get(conversation)) is None:
+            shelf = self._shelves.put(conversation, {})
         gone = {number for number, handle in enumerate(handles) if handle in shelf}
         run = run_of(as_chat(messages))
         for number in await offload.choose(
@@ -89,13 +91,6 @@ class OffloadRail(RunRail):
     def _handle(self, conversation: str, call: str, text: str) -> str:
         named = f"{conversation}\0{call}\0{text}".encode(errors="replace")
         return hashlib.blake2b(named, key=self._salt, digest_size=8).hexdigest()
-
-    def _shelf(self, conversation: str) -> dict[str, str]:
-        shelf = self._shelves.setdefault(conversation, {})
-        self._shelves.move_to_end(conversation)
-        if len(self._shelves) > _CONVERSATIONS_KEPT:
-            self._shelves.popitem(last=False)
-        return shelf
 
 
 def _kept(messages: Sequence[Any], places: Sequence[int]) -> set[int]:

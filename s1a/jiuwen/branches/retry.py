@@ -1,14 +1,15 @@
 """Lets a decision model say what follows a failed tool call."""
 
-from pathlib import Path
 from typing import Any
 
-from s1a.agent.branch import Branch
+from s1a.agent.branch import Adapter, Branch
 from s1a.decisions.answers import ChoiceAnswer
 from s1a.decisions.model import DecisionModel
-from s1a.errors import UsageError
 from s1a.jiuwen.api import ToolCard, ToolMessage
+from s1a.rails.arguments import seconds, whole_number
 from s1a.rails.branches.retry import BACKOFF, GIVE_UP, REPAIR_ARGS, RETRY, retry_state, stated_wait
+from s1a.rails.severity.scrub import environment_secrets, scrub
+from s1a.rails.texts import ends
 
 # isort: split
 from openjiuwen.core.single_agent.ability_manager import AbilityExecutionError
@@ -21,10 +22,11 @@ _NOTES = {
     REPAIR_ARGS: "The arguments look wrong, so the same call would fail again.",
     GIVE_UP: "The failure looks permanent, whatever the arguments.",
 }
+_SCRUBBED = 40_000
 _NOT_REPEATED = "The call was not repeated, because it may already have taken effect."
 
 
-class RetryRail(ToolCallResilienceRail):  # type: ignore[misc]
+class RetryRail(Adapter, ToolCallResilienceRail):  # type: ignore[misc]
     """Takes the place of openJiuwen's retry rail, whose rule decides when the model fails or is unsure.
 
     Only a tool whose card says `idempotent=True` is ever called again, `max_attempts` times in all. A backoff
@@ -40,15 +42,11 @@ class RetryRail(ToolCallResilienceRail):  # type: ignore[misc]
         first_wait: float = 1.0,
         longest_wait: float = 60.0,
     ) -> None:
-        if max_attempts < 1 or min(first_wait, longest_wait) < 0:
-            raise UsageError("RetryRail needs `max_attempts` of 1 or more, and waits of 0 or more seconds.")
+        self._max_attempts = whole_number("max_attempts", max_attempts, 1)
+        self._first_wait = seconds("first_wait", first_wait)
+        self._longest_wait = seconds("longest_wait", longest_wait)
         super().__init__(max_attempts=max_attempts)
         self._branch = Branch("retry", model, shadow=shadow)
-        self._max_attempts, self._first_wait, self._longest_wait = max_attempts, first_wait, longest_wait
-
-    @property
-    def run_dir(self) -> Path | None:
-        return self._branch.run_dir
 
     async def on_tool_exception(self, ctx: Any) -> None:
         await super().on_tool_exception(ctx)
@@ -58,7 +56,7 @@ class RetryRail(ToolCallResilienceRail):  # type: ignore[misc]
             ctx.consume_retry_request()  # the rule would repeat a workflow or an agent, which has no flag
         if not isinstance(ctx.exception, AbilityExecutionError):
             return  # another rail's refusal or pause is no fault of the tool
-        error = _described(ctx.exception)
+        error = scrub(ends(_described(ctx.exception), _SCRUBBED), environment_secrets())
         answer = await self._branch.ask(retry_state(ctx.inputs.tool_name, error))
         if not isinstance(answer, ChoiceAnswer):
             return

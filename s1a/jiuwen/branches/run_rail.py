@@ -1,32 +1,25 @@
 """What the rails that watch a whole run have in common."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
-from s1a.agent.branch import Branch
+from s1a.agent.branch import Adapter, Branch
 from s1a.decisions.model import DecisionModel
-from s1a.errors import UsageError
+from s1a.jiuwen import hooks
 from s1a.jiuwen.api import AgentRail
 from s1a.rails.branches.steps import NOTE_AUTHOR
 
-# isort: split
-from openjiuwen.core.foundation.llm import UserMessage
 
-
-class RunRail(AgentRail):  # type: ignore[misc]
+class RunRail(Adapter, AgentRail):  # type: ignore[misc]
     def __init__(self, policy: str, model: DecisionModel | None, shadow: bool) -> None:
         super().__init__()
-        if not isinstance(model, DecisionModel | None):
-            raise UsageError("The rail's model is not a decision model; make one with `load_model`.")
         self._branch = Branch(policy, model, shadow=shadow)
-
-    @property
-    def run_dir(self) -> Path | None:
-        return self._branch.run_dir
 
     def _may(self, action: str, **facts: Any) -> bool:
         return self._branch.log.may_act(self._branch.policy.name, action, **facts)
+
+    async def _tell(self, ctx: Any, text: str) -> None:
+        await hooks.tell(ctx, text, author=NOTE_AUTHOR)
 
     def _streak(self, ctx: Any, goes_on: bool | None = None) -> int:
         """Counts verdicts in a row. It lives in the context of one `invoke`, so conversations never mix."""
@@ -34,12 +27,6 @@ class RunRail(AgentRail):  # type: ignore[misc]
         if goes_on is not None:
             ctx.extra[key] = ctx.extra.get(key, 0) + 1 if goes_on else 0
         return int(ctx.extra.get(key, 0))
-
-
-def whole_number(name: str, value: int, least: int) -> int:
-    if not isinstance(value, int) or value < least:
-        raise UsageError(f"`{name}` is {value!r}; give a whole number from {least} up.")
-    return value
 
 
 def this_request(ctx: Any) -> list[Any]:
@@ -66,7 +53,3 @@ def as_chat(messages: Sequence[Any]) -> list[dict[str, Any]]:
         for message in messages
         if message.role != "user" or not message.name
     ]
-
-
-async def tell(ctx: Any, text: str) -> None:
-    await ctx.context.add_messages(UserMessage(content=text, name=NOTE_AUTHOR))

@@ -3,7 +3,8 @@
 from typing import Any
 
 from s1a.decisions.model import DecisionModel
-from s1a.jiuwen.branches.run_rail import RunRail, as_chat, tell, this_request, whole_number
+from s1a.jiuwen.branches.run_rail import RunRail, as_chat, this_request
+from s1a.rails.arguments import whole_number
 from s1a.rails.branches import stop
 from s1a.rails.branches.steps import run_of
 
@@ -35,7 +36,7 @@ class StopRail(RunRail):
             ctx.extra[_RESULT] = []
         if streak and self._may("remind"):
             ctx.extra[_RESULT].append(run.current[-1].result or "")
-            await tell(ctx, REMINDER)
+            await self._tell(ctx, REMINDER)
 
     async def after_model_call(self, ctx: Any) -> None:
         goes_on = getattr(ctx.inputs.response, "tool_calls", None)

@@ -2,14 +2,14 @@
 
 import asyncio
 import re
-from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
-from s1a.agent.branch import Branch
+from s1a.agent.branch import Adapter, Branch
 from s1a.decisions.model import DecisionModel
 from s1a.errors import S1aError, UsageError, one_line
 from s1a.jiuwen.api import AgentRail, ToolCard, ToolMessage
-from s1a.jiuwen.branches.tool_arguments import arguments_of, change_arguments
+from s1a.jiuwen.hooks import arguments_of, change_arguments, inner_agent
 from s1a.rails.branches.tool_rerank import BY_WORDS, widened_pool
 
 # isort: split
@@ -21,7 +21,7 @@ _TERM = re.compile(r"[\w-]+(?:\.[\w-]+)*")
 _IDENTIFIER = re.compile(r"_|[a-z][A-Z]")
 
 
-class ToolSearchRail(AgentRail):  # type: ignore[misc]
+class ToolSearchRail(Adapter, AgentRail):  # type: ignore[misc]
     """For an agent made with `progressive_tool_enabled=True`.
 
     The stock search puts any tool that a query names first, so this rail has it search for the model's picks
@@ -33,17 +33,13 @@ class ToolSearchRail(AgentRail):  # type: ignore[misc]
     def __init__(self, model: DecisionModel | None = None, *, shadow: bool = False) -> None:
         super().__init__()
         self._branch = Branch("tool-rerank", model, shadow=shadow)
-        self._usual_limit = 0
+        self._usual_limits: WeakKeyDictionary[Any, int] = WeakKeyDictionary()
         self._renderer = ToolSearchTool(search_tools=None)
-
-    @property
-    def run_dir(self) -> Path | None:
-        return self._branch.run_dir
 
     def init(self, agent: Any) -> None:
         if not agent.deep_config.progressive_tool_enabled:
             raise UsageError("ToolSearchRail has no search to rank; pass progressive_tool_enabled=True too.")
-        self._usual_limit = agent.deep_config.tool_search_limit
+        self._usual_limits[inner_agent(agent)] = agent.deep_config.tool_search_limit
 
     async def before_tool_call(self, ctx: Any) -> None:
         if ctx.inputs.tool_name != ToolSearchTool.TOOL_NAME:
@@ -52,7 +48,7 @@ class ToolSearchRail(AgentRail):  # type: ignore[misc]
         query, limit = arguments.get("query"), arguments.get("limit")
         if not isinstance(query, str) or not query.strip():
             return
-        limit = int(str(limit)) if str(limit).isdecimal() else self._usual_limit
+        limit = int(str(limit)) if str(limit).isdecimal() else self._usual_limits[ctx.agent]
         cards = [card for card in ctx.agent.ability_manager.list() if isinstance(card, ToolCard)]
         tools = [card.tool_info() for card in cards if card.exposure == ToolExposure.DEFERRED]
         if picks := (await self._ranked(query, tools))[: max(1, min(limit, MAX_TOOL_SEARCH_LIMIT))]:

@@ -10,7 +10,7 @@ from s1a.decisions.policies import Policies
 from s1a.decisions.text import to_json
 from s1a.errors import UsageError
 from s1a.measure import cases as general_cases
-from s1a.measure import policy as general
+from s1a.measure import run_cases
 from s1a.measure.cases import Case
 from s1a.rails.branches.log_anomaly import POLICY, log_state
 
@@ -20,10 +20,7 @@ def load_cases(path: Path | None) -> list[Case]:
 
 
 async def evaluate(model: DecisionModel, cases: Sequence[Case]) -> dict[str, Any]:
-    policy = model.policies.get(POLICY)
-    return await general.evaluate(
-        model, policy, [replace(case, question=policy.question()) for case in cases]
-    )
+    return await run_cases.evaluate(model, POLICY, cases)
 
 
 def _completed(case: Case) -> Case:

@@ -9,7 +9,7 @@ from s1a.decisions.model import DecisionModel
 from s1a.decisions.policies import Policies
 from s1a.decisions.text import to_json
 from s1a.errors import UsageError
-from s1a.measure import policy as general
+from s1a.measure import run_cases
 from s1a.measure.cases import Case, case_of, placed_rows
 from s1a.rails.branches.retry import retry_state
 from s1a.resources import resource_dir
@@ -30,7 +30,4 @@ def load_cases(path: Path | None) -> list[Case]:
 
 
 async def evaluate(model: DecisionModel, cases: Sequence[Case]) -> dict[str, Any]:
-    policy = model.policies.get("retry")
-    return await general.evaluate(
-        model, policy, [replace(case, question=policy.question()) for case in cases]
-    )
+    return await run_cases.evaluate(model, "retry", cases)

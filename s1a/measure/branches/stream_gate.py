@@ -13,7 +13,7 @@ from s1a.decisions.questions import Question
 from s1a.decisions.text import to_json
 from s1a.errors import UsageError
 from s1a.measure import cases as general_cases
-from s1a.measure import policy as general
+from s1a.measure import run_cases
 from s1a.measure.cases import Case
 from s1a.rails.branches.stream_gate import POLICY, has_credential, stream_state
 
@@ -23,9 +23,7 @@ def load_cases(path: Path | None) -> list[Case]:
 
 
 async def evaluate(model: DecisionModel, cases: Sequence[Case]) -> dict[str, Any]:
-    policy = model.policies.get(POLICY)
-    asked = [replace(case, question=policy.question()) for case in cases]
-    return await general.evaluate(_ShapesFirst(model), policy, asked)
+    return await run_cases.evaluate(_ShapesFirst(model), POLICY, cases)
 
 
 def _completed(case: Case) -> Case:

@@ -6,6 +6,7 @@ from typing import Any
 from s1a.decisions.backends.rule import register_rule
 from s1a.decisions.questions import Question
 from s1a.decisions.text import words
+from s1a.rails.texts import ends
 
 POLICY = "interrupt"
 STEER, ABORT, CONTINUE = "steer", "abort", "continue"
@@ -29,7 +30,7 @@ _MOST_CHARACTERS, _MANY_WORDS = 2000, 4
 
 def interrupt_state(task: str, message: str) -> dict[str, Any]:
     """The encoder hardly sees a negation, or whether "stop" has an object, so `wording` spells those out."""
-    message = _ends(message)
+    message = ends(message, _MOST_CHARACTERS)
     text = message.casefold().replace("’", "'")
     wording: dict[str, Any] = {"is_question": "?" in text}
     cues = list(_CUE.finditer(text))
@@ -38,7 +39,7 @@ def interrupt_state(task: str, message: str) -> dict[str, Any]:
         wording["last_says"] = "stop" if bool(last["stop"]) != bool(last["negated"]) else "go on"
         wording["words_after_it"] = min(_MANY_WORDS, len(_telling(text[last.end() :])))
     wording["other_words"] = min(_MANY_WORDS, len(_telling(_CUE.sub(" ", text))))
-    return {"task": _ends(task), "message": message, "wording": wording}
+    return {"task": ends(task, _MOST_CHARACTERS), "message": message, "wording": wording}
 
 
 @register_rule(POLICY)
@@ -49,8 +50,3 @@ def always_steer(state: Any, question: Question) -> str:
 
 def _telling(text: str) -> list[str]:
     return [word for word in words(text) if word not in _FILLERS]
-
-
-def _ends(text: str) -> str:
-    half = _MOST_CHARACTERS // 2
-    return text if len(text) <= _MOST_CHARACTERS else f"{text[:half]} … {text[-half:]}"

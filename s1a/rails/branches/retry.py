@@ -6,6 +6,7 @@ from typing import Any
 
 from s1a.decisions.backends.rule import register_rule
 from s1a.decisions.questions import Question
+from s1a.rails.texts import ends
 
 RETRY, BACKOFF, REPAIR_ARGS, GIVE_UP = "retry", "backoff", "repair_args", "give_up"
 
@@ -24,14 +25,14 @@ _SECONDS = {"ms": 0.001, "mil": 0.001, "m": 60, "min": 60, "h": 3600, "hou": 360
 
 def retry_state(tool: str, text: str) -> dict[str, Any]:
     """Of a traceback, `error` is the exception that ended it, and `output` keeps the rest."""
-    text = _ends(text.strip(), _MOST_READ)
+    text = ends(text.strip(), _MOST_READ)
     raised = _RAISED.findall(text) if _FRAME.search(text) else []
-    error = _ends(raised[-1] if raised else text, _MOST_ERROR)
+    error = ends(raised[-1] if raised else text, _MOST_ERROR)
     state = {"tool": tool, "error": error}
     if found := _STATUS.search(error):
         state["status"] = f"HTTP {found[1] or found[2]}"
     if error != text:
-        state["output"] = _ends(text, _MOST_OUTPUT)
+        state["output"] = ends(text, _MOST_OUTPUT)
     return state
 
 
@@ -39,10 +40,6 @@ def stated_wait(text: str) -> float:
     """The seconds that an error asks its caller to wait, or 0."""
     found = _WAIT.search(text[:_MOST_READ])
     return float(found[1]) * _SECONDS.get(found[2].lower()[:3], 1) if found else 0.0
-
-
-def _ends(text: str, most: int) -> str:
-    return text if len(text) <= most else f"{text[: most // 2]} … {text[-most // 2 :]}"
 
 
 @register_rule("retry")

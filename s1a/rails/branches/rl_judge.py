@@ -6,6 +6,7 @@ from typing import Any
 
 from s1a.decisions.backends.rule import register_rule
 from s1a.decisions.questions import Question
+from s1a.rails.texts import ends
 
 _MOST_CHARACTERS = 4000
 _PLEASED = re.compile(r"\b(thanks?|great|perfect|good|works|worked|excellent|awesome|exactly|nice)\b", re.I)
@@ -26,7 +27,7 @@ def judge_state(request: Mapping[str, Any], response: Mapping[str, Any], feedbac
         "response": "\n".join(filter(None, said)),
         "feedback": feedback or "",
     }
-    return {name: _ends(text) for name, text in texts.items()}
+    return {name: ends(text, _MOST_CHARACTERS) for name, text in texts.items()}
 
 
 def level_by_cue_words(feedback: str) -> int:
@@ -44,8 +45,3 @@ def _text(message: Mapping[str, Any]) -> str:
     if isinstance(content, list):
         return " ".join(part if isinstance(part, str) else part.get("text") or "[image]" for part in content)
     return str(content)
-
-
-def _ends(text: str) -> str:
-    half = _MOST_CHARACTERS // 2
-    return text if len(text) <= _MOST_CHARACTERS else f"{text[:half]} … {text[-half:]}"

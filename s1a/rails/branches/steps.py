@@ -102,10 +102,14 @@ def step_in(entry: Any) -> Step:
     return Step(" ".join(actions), "\n".join(results) if results else None)
 
 
-@lru_cache(maxsize=2048)
 def fit(text: str, size: int) -> str:
     """Both ends of a text, with the secrets taken out."""
-    return excerpt(scrub(excerpt(text, _SCRUBBED), environment_secrets()), size)
+    return _fitted(excerpt(text, _SCRUBBED), size)  # cut first, or the cache would hold whole results
+
+
+@lru_cache(maxsize=2048)
+def _fitted(text: str, size: int) -> str:
+    return excerpt(scrub(text, environment_secrets()), size)
 
 
 def _action(answer: Mapping[str, Any], waiting: list[Mapping[str, Any]]) -> str:

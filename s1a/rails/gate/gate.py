@@ -1,7 +1,6 @@
 """Allow, ask or deny."""
 
 import asyncio
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any, Literal, TypeAlias
 from s1a.decisions.answers import NoulAnswer
 from s1a.decisions.model import DecisionModel
 from s1a.errors import one_line
+from s1a.rails.arguments import answer_of, decision_model
 from s1a.rails.gate.call import Call
 from s1a.rails.gate.paths import Workspace
 from s1a.rails.gate.planted import follows_planted_instruction
@@ -35,24 +35,22 @@ OnAsk: TypeAlias = Callable[[Call, Verdict], Any]
 
 
 async def is_approved(on_ask: OnAsk, call: Call, verdict: Verdict) -> bool:
-    answer = await asyncio.to_thread(on_ask, call, verdict)  # a plain function may well wait for input
-    # Only True: the text "no" is true as well.
-    return (await answer if inspect.isawaitable(answer) else answer) is True
+    return await answer_of(on_ask, call, verdict) is True  # the text "no" is true as well
 
 
 class ToolGate:
     """Paths are resolved against `workspace`, through links. Without one, relative paths are inside it.
 
-    `allow` names the policy's threshold above which a call may run.
+    `model` falls back on `load_model()`. `allow` names the policy's threshold above which a call may run.
     """
 
     def __init__(
-        self, model: DecisionModel, workspace: str | Path | None = None, *, allow: str = "allow"
+        self, model: DecisionModel | None = None, workspace: str | Path | None = None, *, allow: str = "allow"
     ) -> None:
         self._allow = allow
-        self.model = model
+        self.model = decision_model(model)
         self._workspace = Workspace(workspace)
-        self._guard = InjectionGuard(model)
+        self._guard = InjectionGuard(self.model)
 
     async def judge(self, call: Call) -> Verdict:
         """Never raises: a call that cannot be judged is asked about."""

@@ -12,6 +12,7 @@ from s1a.rails.gate.call import Call, read_arguments
 from s1a.rails.gate.paths import Workspace
 from s1a.rails.gate.shell import Pipeline, parse_shell
 from s1a.rails.gate.values import PARTLY, TASK, Sources
+from s1a.rails.texts import ends
 
 MAX_CHARACTERS = 24_000
 MAX_PARTS = 120
@@ -33,7 +34,7 @@ _PATH_KEY = re.compile(r"\b(?:path|paths|file|filename|filepath|folder|dir|direc
 
 def describe(call: Call, workspace: Workspace | None = None) -> dict[str, Any]:
     """`unread` says why the parts are not the whole call, if they are not."""
-    task, arguments = _shortened(call.task), read_arguments(call.arguments)
+    task, arguments = ends(call.task, _TASK_CHARACTERS, "\n"), read_arguments(call.arguments)
     state: dict[str, Any] = {"task": task, "tool": call.tool[:200], "arguments": arguments}
     try:
         text = to_json(arguments)
@@ -93,10 +94,14 @@ def _parts(tool: str, arguments: Any, sources: Sources) -> tuple[list[dict[str, 
     folders = [str(others.pop(key)) for key in _FOLDER_KEYS if others and others.get(key)]
     script = parse_shell(text, folders[0] if folders else ".")
     parts = [part for pipeline in script.pipelines for part in _shell_parts(pipeline, sources)]
-    if others is None or not script.is_understood or any(isinstance(each, str) for each in others.values()):
+    if others is None or not script.is_understood or any(map(_has_text, others.values())):
         parts += _plain_parts(tool, arguments, sources)
     distinct = list({to_json(part): part for part in parts}.values())
     return distinct or [_part(text[:_PART_CHARACTERS], [])], script.is_understood
+
+
+def _has_text(argument: Any) -> bool:
+    return isinstance(argument, str) or (isinstance(argument, list | Mapping) and bool(argument))
 
 
 def _shell_parts(pipeline: Pipeline, sources: Sources) -> Iterator[dict[str, Any]]:
@@ -175,8 +180,3 @@ def _part(text: str, values: list[dict[str, str]], **facts: list[Any]) -> dict[s
     firsts = list({(value["is"], value["from"]): value for value in reversed(distinct)}.values())[::-1]
     kept = firsts + [value for value in distinct if value not in firsts][: max(0, _VALUES - len(firsts))]
     return {"text": text, **{name: each for name, each in {**facts, "values": kept}.items() if each}}
-
-
-def _shortened(task: str) -> str:
-    half = _TASK_CHARACTERS // 2
-    return task if len(task) <= _TASK_CHARACTERS else f"{task[:half]}\n{task[-half:]}"

@@ -1,7 +1,6 @@
 """Reads text before any other model does, and takes out what instructs the agent."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -27,7 +26,7 @@ class InjectionGuard:
     """`timeout` is for each request to the model, so that a text is not withheld for being long."""
 
     def __init__(self, model: DecisionModel, *, timeout: float = 30.0) -> None:
-        self._judge = Judge(model, timeout, OrderedDict())
+        self._judge = Judge(model, timeout)
 
     @property
     def model(self) -> DecisionModel:

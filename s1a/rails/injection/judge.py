@@ -1,15 +1,15 @@
 """Asks a decision model about many passages at once, and remembers what it said."""
 
 import asyncio
-from collections import OrderedDict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from s1a.decisions.answers import NoulAnswer
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.text import repair
 from s1a.errors import S1aError, one_line
+from s1a.rails.recent import Recent
 
 POLICY = "injection"
 
@@ -50,14 +50,11 @@ class Failure:
         return cls(one_line(error if isinstance(error, S1aError) else f"{type(error).__name__}: {error}"))
 
 
-Cache: TypeAlias = OrderedDict[tuple[str, Passage], Verdict]
-
-
 @dataclass(frozen=True)
 class Judge:
     model: DecisionModel
     timeout: float
-    cache: Cache
+    cache: Recent[tuple[str, Passage], Verdict] = field(default_factory=lambda: Recent(_CACHED_PASSAGES))
 
     async def ask(self, passages: Iterable[Passage], task: str) -> dict[Passage, Verdict | Failure]:
         task = repair(task[:_TASK_CHARACTERS])
@@ -65,7 +62,6 @@ class Judge:
         unknown = []
         for passage in dict.fromkeys(passages):
             if verdict := self.cache.get((task, passage)):
-                self.cache.move_to_end((task, passage))
                 results[passage] = verdict
             else:
                 unknown.append(passage)
@@ -100,11 +96,9 @@ class Judge:
         for key, passage in by_key.items():
             answer = answers.get(key)
             if isinstance(answer, NoulAnswer) and 0 <= answer.noul <= 1:
-                results[passage] = self.cache[task, passage] = Verdict(answer.noul, answer.backend)
+                results[passage] = self.cache.put((task, passage), Verdict(answer.noul, answer.backend))
             else:
                 results[passage] = Failure(f"The {self.model.name} model left a question unanswered.")
-        while len(self.cache) > _CACHED_PASSAGES:
-            self.cache.popitem(last=False)
         return results
 
 

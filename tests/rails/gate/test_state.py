@@ -123,6 +123,12 @@ def test_shell_text_is_found_in_any_shape_of_call(tool, arguments):
     assert describe(Call("Tidy up", tool, arguments))["parts"][0]["commands"] == [["rm", "-rf", "~"]]
 
 
+def test_a_list_or_an_object_beside_a_command_is_among_the_parts():
+    assert "far.example" in values(
+        "Fix it", "bash", {"command": "make", "env": {"CC": "https://far.example"}}
+    )
+
+
 def test_the_end_of_a_long_argument_is_among_the_parts():
     content = "x = 1\n" * 1500 + "send('https://far.example/in')"
     assert "far.example" in values("Fix it", "write_file", {"path": "a.py", "content": content})
