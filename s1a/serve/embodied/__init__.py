@@ -1,0 +1,1 @@
+"""EmbodiedBench: one action a request, from the list in its prompt."""

@@ -1,0 +1,1 @@
+"""MINDcraft: one command a request, from the docs in its prompt."""

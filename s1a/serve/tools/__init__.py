@@ -1,0 +1,1 @@
+"""Tool calls whose name and arguments are all chosen, never written."""
