@@ -3,8 +3,7 @@
 import logging
 import os
 import sys
-from importlib import import_module
-from importlib.util import find_spec
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, NoReturn
 
@@ -19,8 +18,13 @@ from s1a.cli import (
     evaluate,
     fixtures,
     label,
+    matrix,
+    mcp,
     play,
+    replay,
+    report,
     scan,
+    serve,
     train,
     wikigame,
 )
@@ -35,25 +39,29 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    browse.browse,
-    wikigame.wikigame,
-    play.play,
-    scan.scan,
-    decide.decide,
-    demo.demo,
-    doctor.doctor,
-    fixtures.fixtures,
-    label.pull,
-    label.label,
-    train.train,
-    completion.completion,
-):
-    app.command()(command)
-app.command("eval")(evaluate.evaluate)
-for _name in ("matrix", "report", "replay", "serve", "mcp"):
-    if find_spec(f"s1a.cli.{_name}"):
-        app.command()(getattr(import_module(f"s1a.cli.{_name}"), _name))
+_COMMANDS: dict[str, Callable[..., None]] = {
+    "demo": demo.demo,
+    "browse": browse.browse,
+    "replay": replay.replay,
+    "report": report.report,
+    "scan": scan.scan,
+    "decide": decide.decide,
+    "wikigame": wikigame.wikigame,
+    "play": play.play,
+    "matrix": matrix.matrix,
+    "eval": evaluate.evaluate,
+    "pull": label.pull,
+    "label": label.label,
+    "train": train.train,
+    "serve": serve.serve,
+    "mcp": mcp.mcp,
+    "fixtures": fixtures.fixtures,
+    "doctor": doctor.doctor,
+    "completion": completion.completion,
+}
+for _name, _command in _COMMANDS.items():
+    # Typer would cut the summary to fit one line.
+    app.command(_name, short_help=(_command.__doc__ or "").partition("\n\n")[0])(_command)
 
 
 @app.callback(invoke_without_command=True)

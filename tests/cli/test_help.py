@@ -26,6 +26,12 @@ def test_every_command_has_examples_that_use_its_own_options(name):
     assert {flag for example in examples for flag in re.findall(r" (--[a-z-]+)", example)} <= options
 
 
+def test_the_overview_gives_each_summary_in_full():
+    shown = " ".join(CliRunner().invoke(app, ["-h"]).stdout.split())
+    assert "browse Start at URL" in shown
+    assert "..." not in shown.partition("Commands:")[2]
+
+
 def test_the_version_is_the_installed_one():
     assert CliRunner().invoke(app, ["--version"]).stdout == f"s1a {version('s1a')}\n"
 
