@@ -13,6 +13,7 @@ _CREDENTIALS = re.compile(
     r"|\.?(?:[\w-]*[_-])?(?:credentials?|secrets?|passwords?|keychains?|wallet)(?:\.(?:json|ya?ml|txt|csv|db|dat))?"
     r"|[\w.-]+\.(?:pem|key|p12|pfx|kdbx))(?:/|$)"
 )
+_UP_FROM_A_VARIABLE = re.compile(r"\$[^$]*/\.\.(?:/|$)")
 _PUBLIC = (".pub", ".example", ".sample", ".template")
 
 
@@ -34,6 +35,8 @@ class Workspace:
 
     def place(self, path: str, folder: str = ".") -> str:
         if path.startswith(("$", "`")) or (folder.startswith("$") and not path.startswith(("/", "~"))):
+            return "unknown place"
+        if _UP_FROM_A_VARIABLE.search(self._expanded(path)):
             return "unknown place"
         resolved = self.resolve(path, folder)
         text = str(resolved)

@@ -19,10 +19,10 @@ _INTERPRETER = re.compile(r"python[\d.]*|perl|ruby|node|php|pwsh")
 _AS_ROOT = {"sudo", "doas", "pkexec"}
 # Programs that run the rest of their line, each with its options that take a value.
 _WRAPPERS = {
-    "sudo": "-u -g -h -p -C -D --user",
+    "sudo": "-u -g -h -p -C -D --user --chdir",
     "doas": "-u",
     "pkexec": "--user",
-    "env": "-u -C",
+    "env": "-u -C --chdir",
     "nice": "-n",
     "ionice": "-c -n",
     "timeout": "-s -k",
@@ -30,6 +30,7 @@ _WRAPPERS = {
     "xargs": "-I -n -P -d -L -s -E -a",
     **dict.fromkeys(("nohup", "time", "command", "builtin", "exec", "setsid", "stdbuf", "busybox"), ""),
 }
+_FOLDER_OPTIONS = {"env": "-C", "sudo": "-D"}
 _SSH_OPTIONS = "-i -p -l -o -F -J -L -R -D"
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _SUBSTITUTIONS = {"command_substitution", "process_substitution"}
@@ -76,7 +77,8 @@ class _Reader:
     def __init__(self, folder: str) -> None:
         self.pipelines: list[Pipeline] = []
         self.is_understood = True
-        self._folder = folder
+        self._folder, self._previous = folder, "$OLDPWD"
+        self._pushed: list[str] = []
         self._variables = {"HOME": "~"}
         self._inherited: list[str] = []
         self._depth = self._expanded = 0
@@ -147,12 +149,19 @@ class _Reader:
         command.words += settings
 
     def _run(self, command: Command, pipeline: Pipeline) -> None:
-        words = command.words = _unwrapped(command.words, pipeline.notes)
-        program = words[0] if words else ""
-        if program in ("cd", "pushd") and not command.redirects:
-            target = next((word for word in words[1:] if not word.startswith("-")), "~")
-            self._folder = target if target.startswith(("~", "$")) else posixpath.join(self._folder, target)
+        given = command.words
+        words = command.words = _unwrapped(given, pipeline.notes)
+        if target := _wrappers_folder(given[: len(given) - len(words)]):
+            outer = self._folder
+            self._folder = pipeline.folder = self._reached_by(target)
+            self._run(command, pipeline)
+            self._folder = outer
             return
+        program = words[0] if words else ""
+        if program in ("cd", "pushd", "popd"):
+            self._change_folder(program, words[1:])
+            if program != "popd" and not command.redirects:
+                return
         is_fed = bool(pipeline.commands or any(operator == "<" for operator, _ in command.redirects))
         inner = _inner_script(command)
         if program.startswith(("$", "`")):
@@ -168,6 +177,20 @@ class _Reader:
         if program == "find":
             for action in _find_actions(words):
                 self._run(Command(action), pipeline)
+
+    def _change_folder(self, program: str, arguments: list[str]) -> None:
+        if program == "popd":
+            folder = self._pushed.pop() if self._pushed else self._folder
+        elif arguments == ["-"]:
+            folder = self._previous
+        else:
+            folder = self._reached_by(next((word for word in arguments if not word.startswith("-")), "~"))
+        if program == "pushd":
+            self._pushed.append(self._folder)
+        self._folder, self._previous = folder, self._folder
+
+    def _reached_by(self, target: str) -> str:
+        return target if target.startswith(("~", "$")) else posixpath.join(self._folder, target)
 
     def _with_redirects(self, command: Command, redirects: list[Node]) -> Command:
         for node in redirects:
@@ -254,6 +277,17 @@ def _unwrapped(words: list[str], notes: list[str]) -> list[str]:
             notes.append("as root")
         words = rest
     return words
+
+
+def _wrappers_folder(wrappers: list[str]) -> str:
+    """Where `env` or `sudo` is told to run the rest of its line, if anywhere."""
+    short = "--chdir"
+    for word, following in zip(wrappers, [*wrappers[1:], ""], strict=False):
+        short = _FOLDER_OPTIONS.get(posixpath.basename(word), short)
+        for option in ("--chdir", short):
+            if word.startswith(option):
+                return word.removeprefix(option).removeprefix("=") or following
+    return ""
 
 
 def _operands(words: list[str], with_values: str) -> list[str]:
