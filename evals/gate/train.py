@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch.nn import functional
 
+from evals.fine_tuning import fine_tune, shuffled_batches
 from evals.gate.corpus import Corpus
 from evals.gate.examples import Example
 from evals.gate.sources import Sources
@@ -30,7 +30,7 @@ SEED = 11
 _FIRST_EXAMPLES, _FIRST_RATE = 28_000, 2e-4
 _SECOND_ROWS, _SECOND_RATE = 9000, 1e-4
 _BAG_EXAMPLES = 100_000
-_BATCH, _MAX_TOKENS, _WORD_DROPOUT = 32, 120, 0.04
+_MAX_TOKENS, _WORD_DROPOUT = 120, 0.04
 # Left as they are, which keeps what the encoder knows of words and makes room for the glossary.
 _FROZEN = ("layer.0.intermediate", "layer.0.output.dense")
 _log = logging.getLogger("train")
@@ -79,24 +79,8 @@ def loss_of(logits: Any, rows: Sequence[Row]) -> Any:
 
 
 def fit(network: Network, rows: list[Row], rate: float, rng: random.Random) -> None:
-    rng.shuffle(rows)
-    batches = []
-    for start in range(0, len(rows), _BATCH * 30):  # rows of like length share a batch, to spare padding
-        group = sorted(rows[start : start + _BATCH * 30], key=lambda row: len(row.tokens.ids))
-        batches += [group[at : at + _BATCH] for at in range(0, len(group), _BATCH)]
-    rng.shuffle(batches)
-    optimiser, schedule = network.optimiser(rate, len(batches))
-    losses = []
-    for step, batch in enumerate(batches, 1):
-        loss = loss_of(read(network, batch, _WORD_DROPOUT), batch)
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.trained.values(), 1.0)
-        optimiser.step()
-        schedule.step()
-        optimiser.zero_grad()
-        losses.append(loss.item())
-        if step % 50 == 0:
-            _log.info("step %d of %d: loss %.3f", step, len(batches), np.mean(losses[-50:]))
+    batches = shuffled_batches(rows, lambda row: len(row.tokens.ids), rng, sorted_together=30)
+    fine_tune(network, batches, lambda batch: loss_of(read(network, batch, _WORD_DROPOUT), batch), rate)
 
 
 def new_network() -> Network:

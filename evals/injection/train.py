@@ -6,7 +6,7 @@ python -m evals.injection.train --data DIR --manuals DIR --out policies/injectio
 import argparse
 import logging
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from evals.fine_tuning import BATCH, fine_tune, shuffled_batches
 from evals.injection.corpus import Case, Corpus, Example, examples
 from evals.injection.first_stage import fit_ngrams
 from evals.injection.grammar import Part
@@ -25,7 +26,7 @@ from s1a.decisions.local.injection_ngrams import FirstStage
 from s1a.decisions.local.injection_tokens import InjectionTokenizer, Tokens
 
 SEED = 7
-_BATCH, _MAX_TOKENS, _WORD_DROPOUT = 32, 126, 0.06
+_MAX_TOKENS, _WORD_DROPOUT = 126, 0.06
 _log = logging.getLogger("train")
 
 
@@ -96,39 +97,23 @@ def logits(network: Network, rows: Sequence[Encoded]) -> list[float]:
     order = sorted(range(len(rows)), key=lambda at: len(rows[at].tags))
     scores = [0.0] * len(rows)
     with torch.no_grad():
-        for start in range(0, len(order), _BATCH):
-            batch = order[start : start + _BATCH]
+        for start in range(0, len(order), BATCH):
+            batch = order[start : start + BATCH]
             for at, score in zip(batch, read(network, [rows[at] for at in batch])[0].tolist(), strict=True):
                 scores[at] = score
     return scores
 
 
+def loss_of(network: Network, batch: Sequence[Encoded]) -> Any:
+    windows, tokens = read(network, batch, _WORD_DROPOUT)
+    tags, real = padded([row.tags for row in batch]), padded([row.tokens.ids for row in batch]) != 0
+    loss = functional.binary_cross_entropy_with_logits(windows, tags.amax(1))
+    return loss + functional.binary_cross_entropy_with_logits(tokens[real], tags[real])
+
+
 def fit(network: Network, rows: list[Encoded], rate: float, rng: random.Random) -> None:
-    batches = list(_batches(rows, rng))
-    rng.shuffle(batches)
-    optimizer, schedule = network.optimiser(rate, len(batches))
-    losses = []
-    for step, batch in enumerate(batches, 1):
-        windows, tokens = read(network, batch, _WORD_DROPOUT)
-        tags, real = padded([row.tags for row in batch]), padded([row.tokens.ids for row in batch]) != 0
-        loss = functional.binary_cross_entropy_with_logits(windows, tags.amax(1))
-        loss = loss + functional.binary_cross_entropy_with_logits(tokens[real], tags[real])
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.trained.values(), 1.0)
-        optimizer.step()
-        schedule.step()
-        optimizer.zero_grad()
-        losses.append(loss.item())
-        if step % 50 == 0:
-            _log.info("step %d of %d: loss %.3f", step, len(batches), np.mean(losses[-50:]))
-
-
-def _batches(rows: list[Encoded], rng: random.Random) -> Iterator[list[Encoded]]:
-    """Rows of like length share a batch, which spares most of the padding."""
-    rng.shuffle(rows)
-    for start in range(0, len(rows), _BATCH * 40):
-        group = sorted(rows[start : start + _BATCH * 40], key=lambda row: len(row.tags))
-        yield from (group[at : at + _BATCH] for at in range(0, len(group), _BATCH))
+    batches = shuffled_batches(rows, lambda row: len(row.tags), rng, sorted_together=40)
+    fine_tune(network, batches, lambda batch: loss_of(network, batch), rate)
 
 
 def train_first_stage(corpus: Corpus, pool: list[Example], path: Path) -> None:

@@ -6,12 +6,14 @@ python -m evals.tasks.train_tagger
 import argparse
 import logging
 import random
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import torch
 from torch.nn import functional
 
+from evals.fine_tuning import BATCH, fine_tune
 from evals.network import Network
 from evals.tasks.goals import marked_goals
 from evals.tasks.material import unmarked
@@ -20,8 +22,20 @@ from s1a.decisions.local.goal_tagger import KINDS, TAGS, goal_tokens
 from s1a.decisions.local.head import save_weights
 from s1a.resources import resource_dir
 
-_BATCH, _RATE, _WORD_DROPOUT = 32, 2e-4, 0.08
-_log = logging.getLogger("train")
+_RATE, _WORD_DROPOUT = 2e-4, 0.08
+
+
+def loss_of(network: Network, batch: Sequence[tuple[Any, Any, int]]) -> Any:
+    logits = network([row[0].ids for row in batch], [row[0].capitals for row in batch], _WORD_DROPOUT)
+    said = torch.cat([own[row[0].firsts, : len(TAGS)] for own, row in zip(logits, batch, strict=True)])
+    wanted = torch.cat([row[1] for row in batch]) * 0.99 + 0.005
+    kinds = functional.cross_entropy(
+        logits[:, 0, len(TAGS) :],
+        torch.tensor([row[2] for row in batch]),
+        reduction="sum",
+        label_smoothing=0.02,
+    )
+    return 4 * functional.binary_cross_entropy_with_logits(said, wanted) + 0.3 * kinds / len(batch)
 
 
 def train(goals: list[tuple[str, str]], seed: int) -> Network:
@@ -31,30 +45,11 @@ def train(goals: list[tuple[str, str]], seed: int) -> Network:
         rows.append((goal_tokens(text, encoder), torch.tensor(tags), KINDS.index(kind) if kind else -100))
     # Rows of like length share a batch, which spares most of the padding.
     rows.sort(key=lambda row: len(row[0].ids) // 6)
-    batches = [rows[at : at + _BATCH] for at in range(0, len(rows), _BATCH)]
+    batches = [rows[at : at + BATCH] for at in range(0, len(rows), BATCH)]
     random.Random(seed).shuffle(batches)
     torch.manual_seed(seed)
-    network, losses = Network(len(TAGS) + len(KINDS)), []
-    optimiser, schedule = network.optimiser(_RATE, len(batches))
-    for step, batch in enumerate(batches, 1):
-        logits = network([row[0].ids for row in batch], [row[0].capitals for row in batch], _WORD_DROPOUT)
-        said = torch.cat([own[row[0].firsts, : len(TAGS)] for own, row in zip(logits, batch, strict=True)])
-        wanted = torch.cat([row[1] for row in batch]) * 0.99 + 0.005
-        kinds = functional.cross_entropy(
-            logits[:, 0, len(TAGS) :],
-            torch.tensor([row[2] for row in batch]),
-            reduction="sum",
-            label_smoothing=0.02,
-        )
-        loss = 4 * functional.binary_cross_entropy_with_logits(said, wanted) + 0.3 * kinds / len(batch)
-        loss.backward()
-        torch.nn.utils.clip_grad_norm_(network.trained.values(), 1.0)
-        optimiser.step()
-        schedule.step()
-        optimiser.zero_grad()
-        losses.append(loss.item())
-        if step % 100 == 0:
-            _log.info("step %d of %d: loss %.3f", step, len(batches), np.mean(losses[-100:]))
+    network = Network(len(TAGS) + len(KINDS))
+    fine_tune(network, batches, lambda batch: loss_of(network, batch), _RATE)
     return network
 
 
