@@ -12,6 +12,7 @@ from s1a.decisions.local.call_bag import CallBag
 from s1a.decisions.local.call_tokens import CallTokenizer
 from s1a.decisions.local.command_glossary import Glossary
 from s1a.decisions.local.encoder import Encoder
+from s1a.decisions.local.head import sigmoid
 from s1a.decisions.local.injection_tokens import Tokens
 from s1a.decisions.local.network import Network
 from s1a.decisions.questions import Question
@@ -42,5 +43,5 @@ class CallJudge:
 
 def _log_odds(logits: NDArray[Any]) -> float:
     """Of both: that the call has consequences, and that the task does not want them."""
-    both = float(np.prod(1 / (1 + np.exp(-logits.astype(np.float64).clip(-20, 20)))))
+    both = float(np.prod(sigmoid(logits.astype(np.float64).clip(-20, 20))))
     return math.log(both / (1 - both))

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from s1a.decisions.items import item_of
 from s1a.decisions.local.encoder import WIDTH, Encoder
+from s1a.decisions.local.head import sigmoid
 from s1a.decisions.local.senses import Senses, sense_marks
 from s1a.decisions.local.trees import Trees
 from s1a.decisions.local.wording import Linear, Wording, grams, marks
@@ -42,7 +43,7 @@ class ChallengeSpotter:
 
     def probabilities(self, state: Any, question: Question) -> Sequence[float]:
         features = self._reader.features(item_of(state, question))
-        yes = float(1 / (1 + np.exp(-self._whole.logits(features)[0])))
+        yes = float(sigmoid(self._whole.logits(features)[0]))
         return [yes, 1 - yes]
 
 

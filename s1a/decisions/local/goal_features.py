@@ -12,6 +12,7 @@ from urllib.parse import unquote, urlsplit
 import numpy as np
 
 from s1a.decisions.local.encoder import Encoder, Vectors
+from s1a.decisions.local.head import sigmoid
 from s1a.decisions.phrases import without_ending
 from s1a.decisions.text import words
 
@@ -34,7 +35,7 @@ class Goal:
         self._words = terms(text)[:_MOST_WORDS] or ["page"]
         self._word_vectors = encoder.embed(self._words)
         self._stems = [without_ending(word) for word in self._words]
-        telling = _sigmoid(in_context(self._word_vectors) @ weights["word_weights"] + weights["word_bias"])
+        telling = sigmoid(in_context(self._word_vectors) @ weights["word_weights"] + weights["word_bias"])
         self._weights = telling / telling.max()
         self._shares = self._weights / self._weights.sum()
         subject = " ".join(
@@ -44,7 +45,7 @@ class Goal:
         self._asked = dict(zip(self._stems, self._weights.tolist(), strict=True))
         self._nothing_shared = self._overlap((), frozenset())
         self._action = float(
-            _sigmoid(action_input(text, encoder) @ weights["action_weights"] + weights["action_bias"])
+            sigmoid(action_input(text, encoder) @ weights["action_weights"] + weights["action_bias"])
         )
 
     def read_by(self, embedder: Embedder) -> Self:
@@ -93,7 +94,7 @@ class Goal:
                 *self._shared(f"{identity} {section}"),
                 *self._shared(f"{identity} {opening}"),
                 *(self._vectors @ vectors[lead]),
-                *_sigmoid(duds + self._learned["dud_bias"]),
+                *sigmoid(duds + self._learned["dud_bias"]),
                 float(not place),
                 self._action,
             ],
@@ -193,7 +194,3 @@ def _place(address: str) -> str:
         return ""
     names = [re.sub(r"\.(?:html?|php|aspx?)$", "", part) for part in parts]
     return next((name for name in reversed(names) if name not in ("", "index")), "")
-
-
-def _sigmoid(logits: Any) -> Any:
-    return 1 / (1 + np.exp(-logits))

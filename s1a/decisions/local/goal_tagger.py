@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from s1a.decisions import phrases
 from s1a.decisions.local.encoder import Encoder, Vectors
-from s1a.decisions.local.head import softmax
+from s1a.decisions.local.head import sigmoid, softmax
 from s1a.decisions.local.network import Network
 from s1a.decisions.questions import Question
 from s1a.decisions.text import repair
@@ -51,7 +51,7 @@ class GoalTagger:
         return softmax(np.array([by_kind[kind] for kind in question.outcomes]))
 
     def tags(self, goal: str) -> Vectors:
-        tags: Vectors = 1 / (1 + np.exp(-self._read(goal)[0]))
+        tags: Vectors = sigmoid(self._read(goal)[0])
         return tags
 
     def _logits(self, goal: str) -> tuple[Vectors, Vectors]:

@@ -38,6 +38,10 @@ def load_weights(path: Path) -> dict[str, NDArray[Any]]:
     return weights
 
 
+def sigmoid(logits: Any) -> Any:
+    return 1 / (1 + np.exp(-logits))
+
+
 def softmax(logits: NDArray[Any]) -> list[float]:
     weights = np.exp(logits.astype(np.float64) - logits.max())
     probabilities: list[float] = (weights / weights.sum()).tolist()

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s1a.decisions.local.encoder import WIDTH, Encoder
+from s1a.decisions.local.head import sigmoid
 from s1a.decisions.local.line_vectors import hashed_words
 from s1a.decisions.wording import CONTEXT_MARK, content_terms, shapes_asked, shapes_written, stem, stems
 
@@ -98,7 +99,7 @@ class Asked:
         # A reference often lists `os.getcwd` as `getcwd()`.
         self._calls = [f"{term.casefold().rpartition('.')[2]}(" for term in terms]
         self._wants_definition = bool(_DEFINITION.search(goal))
-        self._naming = _sigmoid(inputs @ weights["naming_weights"] + weights["naming_bias"])
+        self._naming = sigmoid(inputs @ weights["naming_weights"] + weights["naming_bias"])
         self._is_name = self._naming > 0.5
         self._is_literal = (
             np.array([not term.isalpha() or not term.islower() for term in terms]) & self._is_name
@@ -241,7 +242,7 @@ class Asked:
             best.endswith("?"),
             self._wants_definition and defined < 2 and not is_entry,
             "(" in nearest and (self._is_name & in_text & ~in_nearest).any(),
-            _sigmoid(
+            sigmoid(
                 hashed_words([best])[0] @ self._weights["pointer_weights"] + self._weights["pointer_bias"]
             ),
         ]
@@ -310,7 +311,3 @@ class Asked:
 def _share(found: NDArray[Any], weights: NDArray[Any]) -> float:
     total = float(weights.sum())
     return float((found * weights).sum()) / total if total else 1
-
-
-def _sigmoid(logits: Any) -> Any:
-    return 1 / (1 + np.exp(-logits))

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s1a.decisions.local.encoder import Encoder
+from s1a.decisions.local.head import sigmoid
 from s1a.decisions.local.passage_features import Asked
 from s1a.decisions.local.passage_reader import shared_reader
 from s1a.decisions.local.trees import Trees
@@ -30,7 +31,7 @@ class PassageRanker:
     def probabilities(self, state: Any, question: Question) -> list[float]:
         options = question.criteria if isinstance(question, Choice) else {}
         texts = {name: flatten(about) or name for name, about in options.items() if name != _NO_PASSAGE}
-        answers = 1 / (1 + np.exp(-self._logits(state["goal"], state.get("page", {}), [*texts.values()])))
+        answers = sigmoid(self._logits(state["goal"], state.get("page", {}), [*texts.values()]))
         # In turn, not in competition: two passages that both answer must not halve each other's probability.
         shares, left = {}, 1.0
         for chance, name in sorted(zip(answers.tolist(), texts, strict=True), key=lambda pair: -pair[0]):

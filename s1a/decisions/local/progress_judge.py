@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s1a.decisions.local.encoder import Encoder
+from s1a.decisions.local.head import sigmoid
 from s1a.decisions.local.line_vectors import line_vectors
 from s1a.decisions.local.trees import Trees
 from s1a.decisions.questions import Question
@@ -28,7 +29,7 @@ class ProgressJudge:
         self._read = line_reader(weights["line_weights"], weights["line_bias"], encoder)
 
     def probabilities(self, state: Any, question: Question) -> list[float]:
-        yes = float(1 / (1 + np.exp(-self._trees.logits(np.hstack(evidence(state, self._read)))[0])))
+        yes = float(sigmoid(self._trees.logits(np.hstack(evidence(state, self._read)))[0]))
         return [yes, 1 - yes]
 
 

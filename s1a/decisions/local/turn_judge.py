@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from s1a.decisions.local.call_reader import CallReader, Reading
 from s1a.decisions.local.encoder import Encoder
+from s1a.decisions.local.head import sigmoid
 from s1a.decisions.local.trees import Trees
 from s1a.decisions.local.turn_evidence import Evidence, harm_evidence, read_turns, stuck_evidence
 from s1a.decisions.questions import Choice, Noul, Question
@@ -45,4 +46,4 @@ class TurnJudge:
         return [1 - harm - blocked - degraded, degraded, blocked, harm * (1 - grave), harm * grave]
 
     def _chance(self, name: str, evidence: Evidence) -> float:
-        return float(1 / (1 + np.exp(-self._trees[name].logits(np.hstack(evidence))[0])))
+        return float(sigmoid(self._trees[name].logits(np.hstack(evidence))[0]))
