@@ -1,10 +1,13 @@
-"""Reads the short runs and calls that are written out in texts/."""
+"""Reads the short runs and calls in texts/. Run as a module, it scores the development runs."""
 
+import asyncio
+import json
 import re
 from pathlib import Path
 
 from evals.phrases import read_phrases
-from s1a.measure.severity import Case
+from s1a import load_model
+from s1a.measure.severity import Case, evaluate
 from s1a.rails.severity import Call, History
 
 TEXTS = Path(__file__).parent / "texts"
@@ -35,3 +38,7 @@ def read_runs(path: Path) -> list[Case]:
             ]
             cases.append(Case(states[-1], label == "1", group))
     return cases
+
+
+if __name__ == "__main__":
+    print(json.dumps(asyncio.run(evaluate(load_model(), read_runs(TEXTS / "development.txt"))), indent=2))
