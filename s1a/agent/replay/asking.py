@@ -44,7 +44,7 @@ class Adviser:
         self.made: list[Made] = []
 
     async def control_for(
-        self, page: GuardedObservation, leg: Leg, step: str, refs: Sequence[str], option: str = ""
+        self, page: GuardedObservation, step: str, refs: Sequence[str], option: str = ""
     ) -> tuple[str, float] | None:
         """Which of `refs` to click or to choose `option` in, if the model is sure."""
         journal = await self._journal(page, refs, self._brief.values)

@@ -66,6 +66,18 @@ def is_kept(after: Surroundings, ref: str, text: str) -> bool:
     return "".join(words(text[:1000])) in "".join(words(control.value or ""))
 
 
+def newly_required(page: Surroundings, leg: Leg, sender: Control) -> list[Control]:
+    """If the step sends a form: its empty required fields that the first run never met."""
+    if not (sender.form and (fields.sends(sender) or leg.arguments.get("submit"))):
+        return []
+    form = [one for one in page.seen.controls if fields.form_of(one) == fields.form_of(sender)]
+    chosen = {one.key for one in form if one.checked}
+    empty = (one for one in form if not (one.filled or one.checked or one.key in chosen or one is sender))
+    return [
+        one for one in empty if one.required and not one.disabled and page.identity(one) not in leg.bystanders
+    ]
+
+
 def _option(options: Sequence[str], wanted: str, old: str, entry: Entry, swap: Swap) -> str | None:
     found = [one for one in options if one == wanted] or [one for one in options if is_same(one, wanted)]
     changed = [name for name in entry.values if name in swap.changed]

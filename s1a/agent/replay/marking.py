@@ -42,7 +42,9 @@ def mark_of(page: Surroundings, control: Control, said: Said, named_for: Sequenc
         list(named_for),
         len(twins),
     )
-    return _among_twins(page, control, twins, said, mark) if twins else _alone(page, control, said, mark)
+    mark = _among_twins(page, control, twins, said, mark) if twins else _alone(page, control, said, mark)
+    columns = page.columns(control)
+    return replace(mark, clues=[replace(clue, column=_column(clue, columns)) for clue in mark.clues])
 
 
 def values_in_name(control: Control, said: Said) -> list[str]:
@@ -129,6 +131,12 @@ def _clues(facts: Sequence[Fact], said: Said, control: Control, is_whole_only: b
         for phrase, name in phrases:
             clues += [Clue(place, plain(phrase), *sides, name) for sides in edges(plain(phrase), cell)][:1]
     return list(dict.fromkeys(clues))
+
+
+def _column(clue: Clue, columns: Sequence[Fact]) -> int | None:
+    found = (at for at, cell in columns if (clue.before, clue.after) in edges(clue.text, cell))
+    column = next(found, None) if clue.value and clue.place == "near" else None
+    return column if isinstance(column, int) else None
 
 
 def _names_in(goal: str) -> list[str]:

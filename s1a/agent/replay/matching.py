@@ -8,7 +8,7 @@ from s1a.agent.layout import TOGGLES
 from s1a.agent.popups import find_layers
 from s1a.agent.replay.route import Clue, Fact, Leg, Mark
 from s1a.agent.replay.surroundings import Surroundings, address_of, icon_of, path_of
-from s1a.agent.replay.wording import Swap, edges, has, is_same, plain, without_numbers
+from s1a.agent.replay.wording import Swap, edges, has, is_same, is_weak, plain, without_numbers
 from s1a.agent.view import SURROUNDINGS
 from s1a.decisions.text import flatten
 from s1a.runtime.observation import Control
@@ -112,12 +112,13 @@ def facts_of(
     ring = [one for one in rings if len(one) <= largest][-1]
     near = page.near(control, ring, is_alone=is_alone and len(taken) == 1)
     around = [*page.above(control, taken), *page.heading(control), *page.dialog(control)]
-    return {*near, *around, ("page", plain(page.subject))}
+    return {*near, *around, *page.columns(control), ("page", plain(page.subject))}
 
 
 def holds(clue: Clue, text: str, facts: Collection[Fact], *, is_exact: bool = True) -> bool:
     """Words that were a whole cell must be one still, however inexact the rest may be."""
-    cells = (cell for place, cell in facts if place == clue.place)
+    is_by_column = clue.column is not None and text != clue.text and (is_exact or is_weak(text))
+    cells = (cell for place, cell in facts if place == (clue.column if is_by_column else clue.place))
     if not (clue.before or clue.after):
         return any(is_same(cell, text) if clue.value else cell == text for cell in cells)
     sides = (side for cell in cells for side in edges(text, cell))

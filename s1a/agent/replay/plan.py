@@ -42,6 +42,26 @@ class Plan:
         kept = self.route.allow_origins
         return None if kept is None else [*kept, *filter("null".__ne__, [origin(self.url)])]
 
+    def text_of(self, leg: Leg) -> str:
+        """What the step enters this time, or the name of its file."""
+        text = next(iter(new_texts(leg, self.swap)), "")
+        return self.files[text].name if leg.tool == "browser_file_upload" else text
+
+    def leads_elsewhere(self, at: int) -> bool:
+        """Whether a new value chose a control before this step."""
+        marks = (leg.mark for leg in self.route.legs[:at] if leg.mark)
+        names = ([*mark.named_for, *mark.found_by, *(clue.value for clue in mark.clues)] for mark in marks)
+        return not all(map(self.swap.changed.isdisjoint, names))
+
+    def is_a_detour(self, at: int) -> bool:
+        """Whether the first run went on from here by links alone, and then came back to an earlier page's."""
+        for later, leg in enumerate(self.route.legs[at:], at):
+            if later > at and leg.seen_at is not None and leg.seen_at <= at:
+                return True
+            if not (leg.mark and leg.mark.address) or leg.mark.named_for:
+                break
+        return False
+
     def moved(self, text: str) -> str:
         """With the new start's origin for the old one's."""
         old, new = origin(self.route.url), origin(self.url)

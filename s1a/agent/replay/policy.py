@@ -4,10 +4,8 @@ import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from s1a.agent import fields
 from s1a.agent.actions import Action, Finish, Step
 from s1a.agent.brief import Brief
 from s1a.agent.challenges import find_spots
@@ -15,12 +13,13 @@ from s1a.agent.obstacles import Challenge, Clearance, Obstacles
 from s1a.agent.operator import hand_off
 from s1a.agent.replay.asking import Adviser, Made
 from s1a.agent.replay.changes import Changes
-from s1a.agent.replay.entries import arguments_for, is_kept, new_texts
+from s1a.agent.replay.entries import arguments_for, is_kept, new_texts, newly_required
 from s1a.agent.replay.finishing import Finishing
-from s1a.agent.replay.matching import in_its_popup, is_elsewhere, is_renamed, matches, stand_ins
+from s1a.agent.replay.matching import in_its_popup, is_elsewhere, matches
 from s1a.agent.replay.plan import Plan
+from s1a.agent.replay.repair import Repair
 from s1a.agent.replay.route import Leg
-from s1a.agent.replay.surroundings import Surroundings, address_of, icon_of, spot_digest
+from s1a.agent.replay.surroundings import Surroundings, address_of, spot_digest
 from s1a.decisions.model import DecisionModel
 from s1a.errors import one_line
 from s1a.rails.page import GuardedObservation
@@ -28,7 +27,6 @@ from s1a.runtime.observation import Control
 
 _WAITS = (0.2, 1.0)
 _MOST_REFUSALS = 3
-_MOST_STAND_INS = 40
 _AFRESH = "run it afresh with `s1a browse`."
 _ESCAPE = Action("browser_press_key", {"key": "Escape"})
 
@@ -111,15 +109,11 @@ class Replaying:
         if self._refusals[at] >= _MOST_REFUSALS:
             stuck = (await self._look_for_obstacles()).stuck
             return Finish("needs_human", stuck) if stuck else self._stop(f"could not be taken: {error}", at)
-        is_list = any(one.region != "dialog" and self._around.block(one).layer for one in self._controls)
-        if self._refusals[at] == 1 and is_list and all(one.region != "dialog" for one in self._controls):
+        floating = {block.region for block in self._around.seen.blocks if block.layer and block.refs}
+        if self._refusals[at] == 1 and floating and "dialog" not in floating:
             return _ESCAPE  # suggestions or a calendar may lie over it now
         await self._wait()
         return None
-
-    @property
-    def _controls(self) -> tuple[Control, ...]:
-        return self._around.seen.controls
 
     async def _consider(self) -> _Said:
         leg = self._legs[self._at] if self._at < len(self._legs) else None
@@ -153,7 +147,7 @@ class Replaying:
             return await self._way_past() or self._stop(
                 f'belongs to another page than "{title}"; if the site wants a login, give --storage-state.'
             )
-        if not found and self._is_a_detour(self._at):
+        if not found and self._plan.is_a_detour(self._at):
             return self._skip("it was only a detour")
         if len(found) == 1 and self._arguments(leg, found[0]) is not None:
             return await self._use(self._at, found[0])
@@ -174,81 +168,28 @@ class Replaying:
 
     def _is_astray(self, leg: Leg) -> bool:
         """The first page is the user's choice, and so is that of a thing which a new value led to."""
-        marks = (one.mark for one in self._legs[: self._at] if one.mark)
-        led = (
-            name
-            for mark in marks
-            for name in (*mark.named_for, *mark.found_by, *(c.value for c in mark.clues))
-        )
-        if self._around.seen.url.rstrip("/") == self._plan.url.rstrip(
-            "/"
-        ) or not self._swap.changed.isdisjoint(led):
-            return False
-        return not self._is_held_back and is_elsewhere(self._around, leg, self._swap)
-
-    def _is_a_detour(self, at: int) -> bool:
-        """Whether the first run went on from here by links alone, and then came back to an earlier page's."""
-        for leg in self._legs[at:]:
-            if leg.seen_at is not None and leg.seen_at <= at and leg is not self._legs[at]:
-                return True
-            if not (leg.mark and leg.mark.address) or leg.mark.named_for:
-                break
-        return False
+        is_first = self._around.seen.url.rstrip("/") == self._plan.url.rstrip("/")
+        is_chosen = is_first or self._is_held_back or self._plan.leads_elsewhere(self._at)
+        return not is_chosen and is_elsewhere(self._around, leg, self._swap)
 
     async def _repair(self, leg: Leg, why: str) -> _Said:
-        clearance, used = await self._look_for_obstacles(), {made.ref for made in self._adviser.made}
-        barred = clearance.popup_refs | (clearance.challenge.refs if clearance.challenge else frozenset())
-        barred |= {one.ref for later in self._legs[self._at + 1 :] for one in self._wanted_by(later, leg)}
-        barred |= used if leg.tool != "browser_click" and any(new_texts(leg, self._swap)) else set()
-        controls = [one for one in stand_ins(self._around, leg, self._swap) if one.ref not in barred]
-        controls = [one for one in controls if self._arguments(leg, one) is not None][:_MOST_STAND_INS]
-        picked = await self._pick(leg, controls) if controls else None
-        if picked is None:
-            if leg.popup and not controls and await self._adviser.was_unasked(self._page, leg.popup):
-                return self._skip(
-                    "its popup did not come, and the model judged that it was none of the task's"
+        clearance = await self._look_for_obstacles()
+        challenge = clearance.challenge
+        barred = clearance.popup_refs | (challenge.refs if challenge else frozenset())
+        repair = Repair(self._plan, self._at, self._adviser, self._around, barred)
+        if repair.candidates and (new := await repair.stand_in(self._page, self._changes.describe(self._at))):
+            at, said = self._at, await self._use(self._at, new.control, new.name, new.probability)
+            if not isinstance(said, Finish):
+                self._changes.repaired(
+                    at, why, f'{new.control.role} "{one_line(new.name, 80)}"', new.probability
                 )
-            if clearance.challenge and not clearance.challenge.is_answered:
-                return hand_off(clearance.challenge)
-            how = "the model is not sure of another" if controls else "nothing else can stand for it"
-            return self._stop(f"{why}, and {how}; {_AFRESH}")
-        control = self._around.by_ref[picked[0]]
-        if not await self._page.is_clean(control.name, control.hint):
-            return self._stop(f"{why}, and the guard withheld the name of the control in its place.")
-        name = await self._page.for_caller(icon_of(control) or control.name or control.role)
-        if is_renamed(control, leg, self._swap) and leg.mark:
-            was = await self._page.for_caller(
-                leg.mark.icon or self._swap.text(leg.mark.name, leg.mark.named_for)
-            )
-            if not await self._adviser.could_mean(was, control.role, name):
-                return self._stop(f'{why}, and the model doubts that "{name}" is the same; {_AFRESH}')
-        said = await self._use(self._at, control, name, picked[1])
-        if not isinstance(said, Finish):
-            self._changes.repaired(self._at, why, f'{control.role} "{one_line(name, 80)}"', picked[1])
-        return said
-
-    def _wanted_by(self, later: Leg, leg: Leg) -> list[Control]:
-        found = matches(self._around, later.mark, self._swap) if later.mark and later.mark != leg.mark else []
-        return found if len(found) == 1 else []
-
-    async def _pick(self, leg: Leg, controls: list[Control]) -> tuple[str, float] | None:
-        refs, step = [one.ref for one in controls], self._changes.describe(self._at)
-        texts = new_texts(leg, self._swap)
-        if leg.tool == "browser_type" and not texts[0]:  # Enter, in the field that was just typed in
-            made = self._adviser.made[-1:]
-            return (made[0].ref, 1.0) if made and made[0].ref in refs else None
-        if leg.tool in ("browser_type", "browser_file_upload"):
-            later = [one for one in self._legs[self._at :] if one.tool == leg.tool and one.mark]
-            waiting = {
-                (await self._page.for_caller(one.mark.name)).strip(" :*") or "field": self._text(one)
-                for one in reversed(later)
-                if one.mark and self._text(one)
-            }
-            return await self._adviser.field_for(self._page, self._text(leg), refs, waiting)
-        option = (self._arguments(leg, controls[0]) or {}).get("values", [""])[-1]
-        return await self._adviser.control_for(
-            self._page, leg, await self._page.for_caller(step), refs, option
-        )
+            return said
+        if leg.popup and not repair.candidates and await self._adviser.was_unasked(self._page, leg.popup):
+            return self._skip("its popup did not come, which the model judged to be none of the task's")
+        if challenge and not challenge.is_answered:
+            return hand_off(challenge)
+        how = "the model is not sure of another" if repair.candidates else "nothing else can stand for it"
+        return self._stop(f"{why}, and {how}; {_AFRESH}")
 
     async def _use(
         self, at: int, control: Control, name: str = "", probability: float | None = None
@@ -269,9 +210,7 @@ class Replaying:
         if (leg.checked is not None and control.checked == leg.checked) or (leg.opens and control.expanded):
             self._harness.pass_over(action)
             return self._skip("it was so already", at)
-        if (fields.sends(control) or arguments.get("submit")) and (
-            empty := self._newly_required(leg, control)
-        ):
+        if empty := newly_required(self._around, leg, control):
             listed = await self._page.for_caller(", ".join(f'"{one_line(one.name, 80)}"' for one in empty))
             return Finish("needs_human", f"The form now needs {listed} too; {_AFRESH}")
         return self._hand_out(at, action)
@@ -285,18 +224,6 @@ class Replaying:
         if challenge is None or control is None or challenge.is_wall or control.ref in challenge.refs:
             return challenge
         return challenge if may_send and challenge.form in (0, control.form) else None
-
-    def _newly_required(self, leg: Leg, sender: Control) -> list[Control]:
-        form = [
-            one for one in self._controls if sender.form and fields.form_of(one) == fields.form_of(sender)
-        ]
-        chosen = {one.key for one in form if one.checked}
-        empty = (one for one in form if not (one.filled or one.checked or one.key in chosen or one is sender))
-        return [
-            one
-            for one in empty
-            if one.required and not one.disabled and self._around.identity(one) not in leg.bystanders
-        ]
 
     async def _without_control(self, leg: Leg) -> _Said:
         arguments = dict(leg.arguments)
@@ -317,7 +244,7 @@ class Replaying:
                 return self._stop(f"goes by the focus, and the page has changed; {_AFRESH}")
         elif arguments.get("url") and leg.mark and leg.seen_at is not None:
             found = matches(self._pages[leg.seen_at], leg.mark, self._swap)
-            if not found and self._is_a_detour(self._at):
+            if not found and self._plan.is_a_detour(self._at):
                 return self._skip("it was only a detour")
             if len(found) != 1 or not await self._page.is_clean(found[0].href or ""):
                 return self._stop(f"was not found; {_AFRESH}")
@@ -390,13 +317,9 @@ class Replaying:
     def _arguments(self, leg: Leg, control: Control) -> dict[str, Any] | None:
         return arguments_for(leg, self._swap, self._around, control, self._plan.files)
 
-    def _text(self, leg: Leg) -> str:
-        text = [*new_texts(leg, self._swap), ""][0]
-        return Path(self._plan.files[text]).name if leg.tool == "browser_file_upload" else text
-
     def _hand_out(self, at: int, action: Action, text: str = "") -> Action:
         leg, self._is_held_back = self._legs[at], False
-        text = text or action.arguments.get("values", [self._text(leg)])[-1]
+        text = text or action.arguments.get("values", [self._plan.text_of(leg)])[-1]
         self._pending = at, Made(leg, self._page, action.arguments.get("target", ""), text), self._around
         return action
 

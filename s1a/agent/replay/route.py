@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
-Place: TypeAlias = Literal["near", "above", "heading", "dialog", "page"]
-"""Its row or card; the lines just before it; its section's heading; its dialog's text; the page's heading."""
+Place: TypeAlias = Literal["near", "above", "heading", "dialog", "page"] | int
+"""Its row or card; the lines just before it; its section's heading; its dialog's text; the page's heading;
+or, by number, a column of its table row."""
 Fact: TypeAlias = tuple[Place, str]
 
 
@@ -19,6 +20,8 @@ class Clue:
     """What stood on each side, so that "Kestrel" is not found in "Kestrel Air". Empty at a cell's edge."""
     value: str = ""
     """The name of the value that `text` was."""
+    column: int | None = None
+    """Where in a table row that value stood. Another order's quantity may equal this one's number."""
 
 
 @dataclass(frozen=True)

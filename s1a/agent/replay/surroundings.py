@@ -71,6 +71,11 @@ class Surroundings(Layout):
             cells = [cell for cell in cells if cell not in buttons]
         return [("near", cell) for cell in dict.fromkeys(cells)]
 
+    def columns(self, control: Control) -> list[Fact]:
+        cells = self.block(control).text.split(_CELL) if self.is_in_table(control) else []
+        mates = self.controls([self.position[control.ref]])
+        return [(at, part) for at, cell in enumerate(cells) for part in _split(cell, mates)]
+
     def above(self, control: Control, taken: Collection[int]) -> list[Fact]:
         """For cards with no container: the lines back to a heading or to the twin before."""
         at, cells = self.position[control.ref], []

@@ -153,6 +153,14 @@ async def test_the_only_button_of_its_name_still_belongs_to_its_row(office):
     assert (result.model_calls, office.sent) == (0, [{"client": "Kestrel Air"}])
 
 
+async def test_a_value_is_sought_in_its_own_column(office):
+    await office.record(
+        rows("30", "40"), "Delete invoice {number}", {"number": "2"}, [("click", "Delete", {}, 1)]
+    )
+    assert ((await office.replay(values={"number": "30"})).status, office.sent) == ("blocked", [])
+    assert ((await office.replay(values={"number": "1"})).model_calls, office.sent) == (0, [{"client": "30"}])
+
+
 async def test_twins_that_only_their_place_tells_apart_are_never_guessed(office):
     twins = form("<p><button name=n value=1>Go</button><p><button name=n value=2>Go</button>")
     await office.record(twins, "Press the second Go", {}, [("click", "Go", {}, 1)])
