@@ -119,7 +119,7 @@ def matrix(
                 seed=seed,
                 max_steps=max_steps,
                 timeout=timeout or Plan.timeout,
-                policies=folder and str(user_path(folder).absolute()),
+                policies=str(user_path(folder).absolute()) if folder else None,
                 harness=harness.value,
             )
         )

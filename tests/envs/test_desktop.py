@@ -159,6 +159,12 @@ async def test_a_number_loses_the_unit_that_names_its_field_unless_it_is_quoted(
     assert [result.score for result in results] == [1, 1]
 
 
+async def test_a_button_is_not_pressed_on_a_guess_while_a_row_may_be_meant(tmp_path):
+    (task,) = (row for row in read_rows(PRACTICE) if row["goal"].startswith("Call the colleague"))
+    (result,), _, _ = await play(task_file(tmp_path, task))
+    assert (result.score, result.steps) == (1, 2)
+
+
 async def test_the_rule_baseline_has_a_rule_for_every_question(tmp_path):
     task = {"goal": "Choose green", "command": COLOURS, "expected": "Green"}
     (result,), _, _ = await play(task_file(tmp_path, task), "rule")

@@ -58,7 +58,7 @@ class Desktop(Environment):
             open_session(headed=self._headed)
         )
         self._task, self._intended = self._tasks[seed % len(self._tasks)], None
-        self._window = Window(self._session, self._task.command)
+        self._window = Window(self._session, self._task.command, self._task.goal)
         await self._window.open()
         self._run: Run = await start_run(self._model, self._window, self._task, self.max_steps)
         return await self._turn("")

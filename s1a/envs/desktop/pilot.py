@@ -1,7 +1,5 @@
 """Lets the browser agent work a window: its guard, its gate and its picker, with a window for a runtime."""
 
-import re
-from dataclasses import replace
 from typing import Any, cast
 
 from s1a.agent import finder  # noqa: F401 - it registers the rule for `goal-met`
@@ -13,13 +11,13 @@ from s1a.agent.run import Run, Setup
 from s1a.agent.run_log import RunLog
 from s1a.decisions.answers import Usage
 from s1a.decisions.model import DecisionModel
-from s1a.decisions.phrases import stems
 from s1a.envs.desktop.tasks import DesktopTask
 from s1a.envs.desktop.window import Window
 from s1a.rails.page import GuardedObservation, guard_for
 from s1a.runtime.browser import BrowserRuntime
 
-_AMOUNT = re.compile(r"(\d+(?:\.\d+)?) ([^\W\d]+)")
+_SURE = 0.5
+_TICKED = ("checkbox", "radio", "switch")
 
 
 async def start_run(model: DecisionModel, window: Window, task: DesktopTask, max_steps: int) -> Run:
@@ -42,22 +40,29 @@ class _Operating:
     """A window has no links to follow and is no popup, so every goal is the operator's."""
 
     def __init__(self, model: DecisionModel, brief: Brief) -> None:
-        self._operator, self._brief = Operator(model, brief), brief
+        self._model, self._brief = model, brief
+        self._operator = Operator(model, brief)
 
     async def next(self, page: GuardedObservation, last: Step | None) -> Action | Finish:
         said = await self._operator.next(page, last, Clearance(), downloaded=False)
-        if isinstance(said, Action) and (number := self._bare_number(said)):
-            return replace(said, arguments={**said.arguments, "text": number})
+        if last is None and isinstance(said, Action) and (said.probability or 1) < _SURE:
+            return await self._second_thought(page, said)
         return said
 
-    def _bare_number(self, action: Action) -> str | None:
-        """A field named Days takes "3 days" as 3. A page would mark it as a number; a window does not."""
-        text, brief = action.arguments.get("text", ""), self._brief
-        is_verbatim = f'"{text}"' in brief.goal or text in brief.values.values()
-        amount = None if is_verbatim else _AMOUNT.fullmatch(text)
-        return (
-            amount[1] if amount and set(stems(amount[2])) <= set(stems(action.arguments["element"])) else None
-        )
+    async def _second_thought(self, page: GuardedObservation, guess: Action) -> Action:
+        """A button may close the window for good, so one in doubt has the model asked without them."""
+        roles = dict(await page.read(lambda seen: [(each.ref, each.role) for each in seen.controls]))
+        buttons = frozenset(ref for ref in roles if roles[ref] == "button")
+        if guess.arguments.get("target") not in buttons or buttons == roles.keys():
+            return guess
+        operator = Operator(self._model, self._brief)
+        other = await operator.next(page, None, Clearance(popup_refs=buttons), downloaded=False)
+        if isinstance(other, Finish):
+            return guess
+        if other.tool == "browser_click" and roles[other.arguments["target"]] not in _TICKED:
+            return guess  # it would only move the focus
+        self._operator = operator
+        return other
 
 
 class _Unwritten(RunLog):

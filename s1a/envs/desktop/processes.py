@@ -29,8 +29,8 @@ class ProcessGroup:
         self._members: list[subprocess.Popen[bytes]] = []
 
     def start(self, command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
-        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        self._members.append(subprocess.Popen(command, process_group=self._keeper.pid, **quiet | options))
+        options = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL) | options
+        self._members.append(subprocess.Popen(command, process_group=self._keeper.pid, **options))
         return self._members[-1]
 
     async def end(self) -> None:

@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncIterator, Sequence
 from typing import IO
 
+from s1a.envs.desktop.amounts import with_number_fields
 from s1a.envs.desktop.atspi import Address, RefusedError
 from s1a.envs.desktop.processes import ProcessGroup
 from s1a.envs.desktop.reading import Reading, Target, items_of
@@ -24,8 +25,8 @@ _MOST_OUTPUT = 2**20
 class Window:
     allow_origins = None
 
-    def __init__(self, session: Session, command: Sequence[str]) -> None:
-        self._bus = session.bus
+    def __init__(self, session: Session, command: Sequence[str], goal: str = "") -> None:
+        self._bus, self._goal = session.bus, goal
         self._reading = Reading()
         self.seen: Observation | None = None
         self._files = contextlib.ExitStack()
@@ -166,7 +167,7 @@ class Window:
                 await asyncio.sleep(_POLL_SECONDS)
             else:
                 window = None
-        self.seen = self._reading.observation(window)
+        self.seen = with_number_fields(self._reading.observation(window), self._goal)
         return self.seen
 
     @contextlib.asynccontextmanager

@@ -108,12 +108,12 @@ class Bench:
     async def _episode(self, order: Order) -> dict[str, Any]:
         plan, (env, name, seed) = order.plan, order.job
         environment = await self._environment(plan, plan.source(env))
+        model = await self._model(plan, name)
         if (env, name) not in self._logs:
-            about = {"model": (await self._model(plan, name)).name, "zero_shot": name == ZERO_SHOT}
-            self._logs[env, name] = _filed(RunLog("play", env=env, **about), order.run_dir)
+            begun = RunLog("play", env=env, model=model.name, zero_shot=name == ZERO_SHOT)
+            self._logs[env, name] = _filed(begun, order.run_dir)
         log = self._logs[env, name]
         if name not in self._seats:
-            model = await self._model(plan, name)
             player = ZeroShot(model, environment.policy) if name == ZERO_SHOT else model
             self._seats[name] = seat(plan.harness, player, environment, log)
         return {**(await self._seats[name](seed)).to_json(), "run_dir": str(log.directory)}
