@@ -78,7 +78,7 @@ def _cell(figures: Mapping[str, Any], usual_episodes: int) -> str:
     failed = f"; {figures['errors']} failed" if figures["errors"] else ""
     if figures["wins"] is not None and episodes < ENOUGH_CASES:
         return f"{figures['wins']} of {episodes}{failed}"
-    style = ".0%" if figures["wins"] is not None else ",.0f" if abs(mean) >= 100 else ".3f"
+    style = ".1%" if figures["wins"] is not None else ",.0f" if abs(mean) >= 100 else ".3f"
     interval = " ({1:{0}} to {2:{0}})".format(style, *figures["ci95"]) if figures["ci95"] else ""
     fewer = f", of {episodes:,}" if episodes != usual_episodes else ""
     return f"{mean:{style}}{interval}{fewer}{failed}"
