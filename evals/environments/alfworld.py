@@ -4,6 +4,6 @@ from evals.environments.benchmark import Benchmark
 from evals.environments.teach import Lesson
 
 BENCHMARK = Benchmark(episodes=134, about="unseen games won", data="alfworld")
-# The teacher goes straight to a thing, so only the stray moves show a search that has failed so far.
-LESSONS = [Lesson("alfworld:valid_train", 200, stray=0.4, max_steps=50)]
-TRAINING = [f"--ignore={field}" for field in ("observation", "at")]
+LESSONS = [Lesson("alfworld:valid_train", 200, stray=0.3, max_steps=50)]
+# The head reads the parsed task. Given the sentences too, it learns the training rooms by heart.
+TRAINING = [f"--ignore={field}" for field in ("goal", "observation", "at")]

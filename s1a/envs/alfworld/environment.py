@@ -1,5 +1,6 @@
 """ALFWorld's games as episodes."""
 
+import random
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,6 +8,8 @@ from s1a.agent.environment import Environment, Turn
 from s1a.envs.alfworld.memory import NOT_VISITED, Memory
 from s1a.envs.alfworld.rule import POLICY, sensible_commands
 from s1a.envs.alfworld.world import Reply, World
+
+_PEEKING_SHARE = 0.5
 
 
 class AlfWorld(Environment):
@@ -21,10 +24,12 @@ class AlfWorld(Environment):
         self._games, self._world = games, world
         self._memory = Memory("")
         self._commands: Sequence[str] = ()
+        self._draw = random.Random()
 
     def reset(self, seed: int) -> Turn:
         reply = self._world.start(self._games[seed % len(self._games)])
         self._memory = Memory(reply.text)
+        self._draw.seed(f"teacher {seed}")
         return self._turn(reply, "")
 
     def step(self, option: str) -> Turn:
@@ -33,14 +38,17 @@ class AlfWorld(Environment):
         return self._turn(reply, self._memory.observation)
 
     def expert(self) -> list[str]:
-        """The rule, except that it knows which of the places not yet visited are worth a visit."""
-        state, options = self._memory.state(), self._memory.options(self._commands)
-        commands = sensible_commands(state, options)
-        if not commands or options[commands[0]].get("seen") != NOT_VISITED:
+        """The rule, except in where it searches next: where the thing really is, or else anywhere new.
+
+        The first teaches where things are kept; the second, that an unlikely place beats a searched one.
+        """
+        options, sought = self._memory.options(self._commands), self._memory.sought
+        commands = sensible_commands(self._memory.state(), options)
+        if not sought or not commands or options[commands[0]].get("seen") != NOT_VISITED:
             return commands
-        sought = self._memory.task.get("thing" if state["holding"] == "nothing" else "lamp")
-        places = self._world.places_of(sought) if sought else set()
-        return [command for command in commands if command.removeprefix("go to ") in places] or commands
+        places = self._world.places_of(sought) if self._draw.random() < _PEEKING_SHARE else set()
+        true = [command for command in commands if command.removeprefix("go to ") in places]
+        return true or [self._draw.choice(commands)]
 
     async def aclose(self) -> None:
         self._world.close()

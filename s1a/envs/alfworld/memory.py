@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 NOT_VISITED, CLOSED, SEARCHED = "not visited", "closed", "searched"
+SEARCHED_IN_VAIN = "in vain"
 
 _NAME = r"[a-z-]+ \d+"
 _GOAL = re.compile(r"Your task is to: *(.+)")
@@ -55,6 +56,11 @@ class Memory:
         self._put_down: set[str] = set()
         self._treatments: dict[str, set[str]] = defaultdict(set)
 
+    @property
+    def sought(self) -> str | None:
+        """The kind of thing that the task names and the player lacks."""
+        return self.task.get("lamp" if self._held else "thing")
+
     def note(self, command: str, text: str) -> None:
         self.observation = text = text.strip()
         if text.startswith("You arrive"):  # the older grammar gives a number in place of the name
@@ -96,26 +102,31 @@ class Memory:
         parsed = _COMMAND.fullmatch(command)
         if parsed is None:
             return {"does": kind_of(command)}
-        verb = "put" if parsed[1] == "move" else parsed[1]
+        verb, first, second = parsed.groups()
+        verb = "put" if verb == "move" else verb
+        if verb == "take" and second and self._is_delivered(first, second):
+            return {"does": "undo a delivery"}
         facts: dict[str, Any] = {"does": verb}
-        place = (
-            parsed[2] if verb in ("go", "open", "close") else parsed[3] if verb in ("take", "put") else None
-        )
-        if verb in _HANDLING and parsed[2]:
-            facts["thing"] = kind_of(parsed[2])
-        if place:
-            seen = SEARCHED if place in self._contents else CLOSED if place in self._closed else NOT_VISITED
-            things = self._contents.get(place, set())
-            marks = {
-                "has_delivery": self._delivered_to(place) > 0,
-                "has_task_thing": sum(map(self._is_for_task, things)) > self._delivered_to(place),
-                "has_task_lamp": self.task.get("lamp") in map(kind_of, things),
-                "is_where_taken": place == self._taken_from,
-            }
-            facts |= {"place": kind_of(place), "seen": seen} | {name: True for name in marks if marks[name]}
-        if verb == "take" and place and parsed[2] and self._is_delivered(parsed[2], place):
-            facts["undoes_delivery"] = True
-        return facts
+        if verb in _HANDLING and first:
+            facts["thing"] = kind_of(first)
+            facts["is_named_by_task"] = facts["thing"] in (self.task.get("thing"), self.task.get("lamp"))
+        place = first if verb in ("go", "open", "close") else second if verb in ("take", "put") else None
+        return facts | (self._place_facts(place) if place else {})
+
+    def _place_facts(self, place: str) -> dict[str, Any]:
+        things = self._contents.get(place, ())
+        kinds = {kind_of(thing) for thing in things if not self._is_delivered(thing, place)}
+        if place not in self._contents:
+            seen = CLOSED if place in self._closed else NOT_VISITED
+        else:
+            seen = SEARCHED_IN_VAIN if self.sought and self.sought not in kinds else SEARCHED
+        marks = {
+            "has_delivery": self._delivered_to(place) > 0,
+            "has_task_thing": self.task.get("thing") in kinds,
+            "has_task_lamp": self.task.get("lamp") in kinds,
+            "is_where_taken": place == self._taken_from,
+        }
+        return {"place": kind_of(place), "seen": seen} | {name: True for name in marks if marks[name]}
 
     def _is_for_task(self, thing: str) -> bool:
         return kind_of(thing) == self.task.get("thing")

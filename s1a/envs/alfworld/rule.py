@@ -42,7 +42,7 @@ def _wishes(state: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
     if not task:
         return
     if not isinstance(held, Mapping):
-        yield {"does": "take", "thing": task["thing"], "undoes_delivery": None}
+        yield {"does": "take", "thing": task["thing"]}
         yield from ({"does": verb, "has_task_thing": True} for verb in ("open", "go"))
         yield from _SEARCH
     elif not held["is_for_task"]:
