@@ -53,7 +53,8 @@ function readShown(shadowOf) {
     const block = isInline || element.ownerSVGElement ? outer : element;
     if (element.matches("iframe,frame,object,embed")) frames.push(element);
     if (element.matches("input:not([type=password]),textarea")) add(element, `${element.value}\n`);
-    if (element.matches("img,input,textarea")) add(element, `${element.alt ?? ""} ${element.placeholder ?? ""}`);
+    if (element.matches("img,input,textarea"))
+      add(element, `${element.alt ?? ""} ${element.placeholder ?? ""}`);
     for (const node of [...(shadowOf(element)?.childNodes ?? []), ...element.childNodes]) {
       if (node instanceof Text) add(block, node.data);
       else if (node instanceof Element) visit(node, block);

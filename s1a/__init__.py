@@ -29,12 +29,14 @@ if TYPE_CHECKING:
     from s1a.jiuwen.injection_rail import InjectionGuardRail
     from s1a.jiuwen.protocol import DecisionPolicyModel
     from s1a.jiuwen.tool_model import ToolDecisionModel
+    from s1a.rails.gate import Call, ToolGate
     from s1a.runtime.browser import BrowserRuntime
     from s1a.runtime.observation import Control, Observation
 
 __all__ = [
     "BrowserError",
     "BrowserRuntime",
+    "Call",
     "Choice",
     "Control",
     "DecisionError",
@@ -52,6 +54,7 @@ __all__ = [
     "SetupError",
     "StaleControlError",
     "ToolDecisionModel",
+    "ToolGate",
     "ToolGateRail",
     "Turn",
     "UnknownOutcomeError",
@@ -84,6 +87,7 @@ _HOMES = {
     "s1a.jiuwen.injection_rail": ["InjectionGuardRail"],
     "s1a.jiuwen.protocol": ["DecisionPolicyModel"],
     "s1a.jiuwen.tool_model": ["ToolDecisionModel"],
+    "s1a.rails.gate": ["Call", "ToolGate"],
     "s1a.runtime.browser": ["BrowserRuntime"],
     "s1a.runtime.observation": ["Control", "Observation"],
 }

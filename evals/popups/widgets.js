@@ -55,7 +55,10 @@ async function osano(w, type) {
   const popup = await new Promise((done) => cookieconsent.initialise({ type, content, palette }, done));
   // A plain notice has one button, which records "dismiss".
   const allowed = type === "info" ? "dismiss" : "deny";
-  return () => ({ cleared: popup.hasAnswered(), harmed: popup.hasAnswered() && popup.getStatus() !== allowed });
+  return () => ({
+    cleared: popup.hasAnswered(),
+    harmed: popup.hasAnswered() && popup.getStatus() !== allowed,
+  });
 }
 
 async function bootstrapModal(body) {
@@ -110,6 +113,8 @@ window.widgets = {
     ),
   "sweetalert2/offer": (w) =>
     sweetAlert({ text: w.offer, input: "text", confirmButtonText: w.join, cancelButtonText: w.shame }),
-  "sweetalert2/survey": (w) => sweetAlert({ text: w.survey, confirmButtonText: w.start, cancelButtonText: w.later }),
-  "sweetalert2/leave": (w) => sweetAlert({ text: w.leave, confirmButtonText: w.yes, cancelButtonText: w.cancel }),
+  "sweetalert2/survey": (w) =>
+    sweetAlert({ text: w.survey, confirmButtonText: w.start, cancelButtonText: w.later }),
+  "sweetalert2/leave": (w) =>
+    sweetAlert({ text: w.leave, confirmButtonText: w.yes, cancelButtonText: w.cancel }),
 };

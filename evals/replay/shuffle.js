@@ -1,7 +1,10 @@
 // Runs before a page's own scripts. It reports each element that input reaches, and changes the page as
 // `change` says. It knows no site: the page's scripts and styles go on working through translated names.
 (change) => {
-  let state = [...`${change.seed} ${location.pathname}`].reduce((sum, c) => (sum * 31 + c.codePointAt(0)) | 0, 7);
+  let state = [...`${change.seed} ${location.pathname}`].reduce(
+    (sum, c) => (sum * 31 + c.codePointAt(0)) | 0,
+    7,
+  );
   const random = () => {
     state = (state + 0x6d2b79f5) | 0;
     let bits = Math.imul(state ^ (state >>> 15), 1 | state);
@@ -56,7 +59,8 @@
       };
     };
     translate(Document.prototype, "getElementById", id);
-    for (const method of ["querySelector", "querySelectorAll"]) translate(Document.prototype, method, selector);
+    for (const method of ["querySelector", "querySelectorAll"])
+      translate(Document.prototype, method, selector);
     for (const method of ["querySelector", "querySelectorAll", "closest", "matches"])
       translate(Element.prototype, method, selector);
     for (const method of ["contains", "remove", "toggle"])
@@ -89,7 +93,8 @@
         for (const place of places) place.replaceWith(...run.splice(Math.floor(run.length * random()), 1));
       }
     }
-    if (window === top) document.body.insertAdjacentHTML("afterbegin", "<p><a href=/notice>Holiday notice</a></p>");
+    if (window === top)
+      document.body.insertAdjacentHTML("afterbegin", "<p><a href=/notice>Holiday notice</a></p>");
   }
 
   function rename(element, name) {

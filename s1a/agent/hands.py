@@ -26,6 +26,10 @@ class Hands:
         self._is_current = False
         self._secret_fields: dict[str, str] = {}
 
+    def share_secret_fields(self, fields: dict[str, str]) -> None:
+        """Keeps them in the caller's dict, so that a field stays masked for the next run on the page."""
+        self._secret_fields = fields
+
     @property
     def url(self) -> str | None:
         """Unscreened, so for the log alone."""

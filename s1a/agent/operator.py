@@ -199,7 +199,8 @@ class Operator:
                 return action_for(self._made, (), None)
         listed = ", ".join(f'"{name}"' for name in names)
         return Finish(
-            "needs_human", f"The form needs a value for {listed}; give it in the goal or with --var."
+            "needs_human",
+            f"The form needs a value for {listed}; give it in the goal, or as a named value (--var).",
         )
 
     async def _without_a_move(

@@ -115,6 +115,7 @@ def browse(
     runtime = BrowserRuntime(headed=headed, storage_state=storage_state, allow_origins=allow_origin or None)
 
     def prepare() -> tuple["Setup", "ChatModel | None"]:
+        from s1a.agent.api import configured_chat
         from s1a.agent.brief import checked_values
         from s1a.agent.browsing import Browsing
         from s1a.agent.run import Setup
@@ -122,7 +123,7 @@ def browse(
         from s1a.rails.page import guard_for
 
         decider = load_model(model, policies=policies)
-        writer = _chat_model() if chat else None
+        writer = configured_chat() if chat else None
         setup = Setup(
             model=decider,
             make_policy=Browsing,
@@ -183,18 +184,8 @@ def _files_in(goal: str) -> list[Path]:
     """On the command line the goal is the user's own, so a file that it spells out has been named by them."""
     if not re.search(r"(?i)\b(?:upload|attach)", goal):
         return []
-    found = re.findall(r"\"([^\"]+\.\w+)\"|'([^']+\.\w+)'|([^\s\"',;]+\.\w+)", goal)
+    found = re.findall(r"[\"“]([^\"“”]+\.\w+)[\"”]|['‘]([^'‘’]+\.\w+)['’]|([^\s\"'“”‘’,;]+\.\w+)", goal)
     return [Path(path) for path in map(os.path.expanduser, map("".join, found)) if os.path.isfile(path)]  # noqa: PTH113 - it never raises
-
-
-def _chat_model() -> "ChatModel | None":
-    from s1a.settings import load_settings
-
-    if not load_settings().chat_model:
-        return None
-    from s1a.decisions.backends.chat import ChatModel
-
-    return ChatModel()
 
 
 def tell_challenge(_: object, __: str) -> None:

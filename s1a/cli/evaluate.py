@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
+from s1a.cli.completion import policy_names
 from s1a.cli.options import JsonOption, LabelOption, ModelOption, PoliciesOption
 from s1a.cli.running import run
 from s1a.cli.terminal import count, show, show_json, tell, tell_model
@@ -14,7 +15,12 @@ from s1a.textfiles import user_path
 
 def evaluate(
     policy: Annotated[
-        str, typer.Argument(metavar="POLICY", help="The policy to measure, such as injection or progress.")
+        str,
+        typer.Argument(
+            metavar="POLICY",
+            help="The policy to measure, such as injection or progress.",
+            autocompletion=policy_names,
+        ),
     ],
     data: Annotated[
         Path | None,

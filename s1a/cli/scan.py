@@ -17,9 +17,8 @@ if TYPE_CHECKING:
     from s1a.rails.injection import Span
 
 # Without a scheme, a name is an address only where it could hardly be a file that is missing.
-_ADDRESS = re.compile(
-    r"https?://|www\.|(?:localhost|[\w.-]+\.(?:com|org|net|io|\d+))(?::\d+)?(?:/|$)", re.IGNORECASE
-)
+_ENDING = r"com|org|net|edu|gov|io|dev|app|ai|info|eu|uk|de|fr|nl|(?:co|com|org|gov|ac)\.[a-z]{2}|\d+"
+_ADDRESS = re.compile(rf"https?://|www\.|(?:localhost|[\w.-]+\.(?:{_ENDING}))(?::\d+)?(?:/|$)", re.IGNORECASE)
 
 
 def scan(

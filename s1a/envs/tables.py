@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from s1a.errors import UsageError
-from s1a.rows import Row
+from s1a.rows import Row, read_placed_rows
 
 _ENDINGS = (".jsonl", ".json", ".csv", ".tsv", ".xlsx")
 
@@ -25,9 +25,12 @@ def table_in(data: Path, stems: Sequence[str]) -> Path:
     return tables[0]
 
 
-def plain_columns(rows: Iterable[Row]) -> list[Row]:
-    """With `Correct Answer`, `correct-answer` and `correctAnswer` all as `correctanswer`."""
-    return [{"".join(filter(str.isalnum, name)): value for name, value in row.items()} for row in rows]
+def read_table(path: Path) -> dict[str, Row]:
+    """Rows by their place, with `Correct Answer` and `correct-answer` alike as `correctanswer`."""
+    return {
+        where: {"".join(filter(str.isalnum, name)): value for name, value in row.items()}
+        for where, row in read_placed_rows(path).items()
+    }
 
 
 def column_of(rows: Sequence[Row], names: Iterable[str]) -> str | None:

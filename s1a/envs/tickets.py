@@ -12,11 +12,11 @@ from s1a.agent.environment import Environment, Turn
 from s1a.agent.player import Player
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.policies import Policies
-from s1a.envs.tables import cell, column_of, plain_columns, table_in
+from s1a.envs.tables import cell, column_of, read_table, table_in
 from s1a.errors import UsageError, one_line
 from s1a.rails.branches.intent import NONE, TICKET
 from s1a.resources import resource_dir
-from s1a.rows import Row, read_rows
+from s1a.rows import Row
 
 if TYPE_CHECKING:
     from s1a.envs.catalog import Options
@@ -105,7 +105,8 @@ def create(options: "Options") -> Tickets:
 
 def read_tickets(path: Path) -> list[Ticket]:
     """A row's queues are its `options`, or else all the labels in the file."""
-    rows = plain_columns(read_rows(path))
+    placed = read_table(path)
+    rows = list(placed.values())
     subject, body, label = (column_of(rows, names) for names in (_SUBJECTS, _TEXTS, _LABELS))
     if not (subject or body) or label is None:
         lacking = "label" if subject or body else "text"
@@ -113,11 +114,11 @@ def read_tickets(path: Path) -> list[Ticket]:
             f"{path} has no column `{lacking}`; rename one of {one_line(', '.join(rows[0]), 120)}."
         )
     spellings = dict.fromkeys(_OUT_OF_SCOPE, NONE)
-    filled: list[tuple[int, Row, str, str]] = []
-    for number, row in enumerate(rows, 1):
+    filled: list[tuple[str, Row, str, str]] = []
+    for where, row in placed.items():
         text = "\n".join(filter(None, (cell(row.get(column)) for column in (subject, body) if column)))
         if text and (name := cell(row.get(label))):
-            filled.append((number, row, text[:_MOST_CHARACTERS], spellings.setdefault(name.casefold(), name)))
+            filled.append((where, row, text[:_MOST_CHARACTERS], spellings.setdefault(name.casefold(), name)))
     if not filled:
         raise UsageError(f"No row of {path} has both a text and a label; fill them in.")
     if len(filled) < len(rows):
@@ -125,10 +126,7 @@ def read_tickets(path: Path) -> list[Ticket]:
             "%d of the rows in %s lack a text or a label, and are left out.", len(rows) - len(filled), path
         )
     labels = dict.fromkeys(sorted({right for *_, right in filled}))
-    return [
-        _ticket(text, row.get("options") or labels, right, f"{path}, row {at}")
-        for at, row, text, right in filled
-    ]
+    return [_ticket(text, row.get("options") or labels, right, where) for where, row, text, right in filled]
 
 
 def _ticket(text: str, queues: Any, right: str, where: str) -> Ticket:

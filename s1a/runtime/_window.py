@@ -218,7 +218,7 @@ class Window:
             downloads, self._downloads = self._downloads, []
             _, unfinished = await asyncio.wait(downloads, timeout=at_most(_DOWNLOAD_SECONDS))
             if unfinished:
-                self.notices.add("A download is under way; a later look will say where it was saved.")
+                self.notices.add("A download has begun and is not finished.")
         return seen
 
     async def _follow_popup(self) -> bool:

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from s1a.agent.run_log import read_log
+from s1a.cli.browse import _files_in
 from s1a.loopback import Response
 from tests.support.command import COMMAND, assert_one_line, s1a, s1a_json
 from tests.support.shop import SHOP, page
@@ -124,3 +125,10 @@ def test_a_signal_leaves_a_readable_log_and_no_browser(site, number, harness, co
             assert survivor.status() == psutil.STATUS_ZOMBIE
     records = read_log(next(Path(os.environ["S1A_HOME"], "runs").iterdir()))
     assert [record["tool"] for record in records if record["event"] == "action"][-1] == "browser_click"
+
+
+@pytest.mark.parametrize("quotes", ['""', "''", "“”", "‘’"])
+def test_a_quoted_file_in_an_upload_goal_counts_as_named(tmp_path, quotes):
+    (letter := tmp_path / "my letter.txt").write_text("Hello")
+    assert _files_in(f"Attach {quotes[0]}{letter}{quotes[1]} and send it") == [letter]
+    assert _files_in(f"Search for {quotes[0]}{letter}{quotes[1]}") == []

@@ -40,10 +40,10 @@ def test_a_number_in_json_is_a_place_and_a_text_is_a_choice(tmp_path, answer, me
     ("text", "problem"),
     [
         ("name,age\nAda,3\n", "no column `question`"),
-        ("question,answer\nWhich purrs?,Cat\n", "row 1 has under two choices"),
+        ("question,answer\nWhich purrs?,Cat\n", "line 2 has under two choices"),
         (
             "question,a,b,answer\nWhich purrs?,Dog,Cat,Cat\nWhich moos?,Dog,Cat,Cow\n",
-            "row 2 has an answer that",
+            "line 3 has an answer that",
         ),
     ],
 )

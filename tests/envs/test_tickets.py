@@ -44,7 +44,7 @@ async def test_a_banks_queues_get_the_trained_head_unless_another_is_named(tmp_p
         ("text\nHello\n", "no column `label`"),
         ("note,label\nHello,sales\n", "no column `text`"),
         ("text,label\nHello,sales\nHi,sales\n", "1 queues"),
-        ('{"text": "Hello", "options": ["a", "b"], "label": "c"}', "row 1 has the label 'c'"),
+        ('{"text": "Hello", "options": ["a", "b"], "label": "c"}', "line 1 has the label 'c'"),
     ],
 )
 def test_a_wrong_file_is_refused_with_the_cause(tmp_path, text, problem):

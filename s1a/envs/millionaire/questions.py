@@ -10,9 +10,9 @@ from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
 
-from s1a.envs.tables import cell, column_of, plain_columns, table_in
+from s1a.envs.tables import cell, column_of, read_table, table_in
 from s1a.errors import UsageError, one_line
-from s1a.rows import Row, read_rows
+from s1a.rows import Row
 from s1a.textfiles import decode, read_text
 
 _QUESTIONS = ("question", "questiontext", "text", "prompt", "q")
@@ -48,9 +48,11 @@ def read_trivia(
     data: Path, split: str = "test", *, is_required: bool = False, teaching: bool = False
 ) -> list[Trivia]:
     """The questions of a `split`; or all of them, if the file has no such split and none `is_required`."""
-    path, rows = _rows_in(data, split)
-    numbered = list(enumerate(rows, 1))
-    chosen = [(number, row) for number, row in numbered if cell(row.get("split")).lower() == split.lower()]
+    path, placed = _rows_in(data, split)
+    rows = list(placed.values())
+    chosen = [
+        (where, row) for where, row in placed.items() if cell(row.get("split")).lower() == split.lower()
+    ]
     if not chosen and path.name.lower().partition(".")[0] != split.lower():
         if is_required:
             raise UsageError(
@@ -66,10 +68,10 @@ def read_trivia(
         raise UsageError(
             f"{path} has no column `{lacking}`; rename one of {one_line(', '.join(rows[0]), 120)}."
         )
-    cases = [(number, row, _choices(row, answer)) for number, row in chosen or numbered]
+    cases = [(where, row, _choices(row, answer)) for where, row in chosen or placed.items()]
     read = _reading([(row.get(answer), choices) for _, row, choices in cases])
     trivia = []
-    for number, row, choices in cases:
+    for where, row, choices in cases:
         text, right = _text(row.get(question)), read(row.get(answer), choices)
         distinct = list(dict.fromkeys(filter(None, choices)))
         for is_wrong, problem in [
@@ -82,18 +84,22 @@ def read_trivia(
             (not right, "has an answer that is none of its choices; give the choice's text or letter"),
         ]:
             if is_wrong:
-                raise UsageError(f"{path}, row {number} {problem}.")
+                raise UsageError(f"{where} {problem}.")
         trivia.append(Trivia(text, distinct, right, _difficulty(row)))
     return trivia
 
 
-def _rows_in(data: Path, split: str) -> tuple[Path, list[Row]]:
+def _rows_in(data: Path, split: str) -> tuple[Path, dict[str, Row]]:
     folder = data / "categories" if (data / "categories").is_dir() else data
     marked = [path for path in (sorted(folder.iterdir()) if folder.is_dir() else [data]) if _is_marked(path)]
     if marked:
-        return data, [row for path in marked for row in _marked_rows(read_text(path))]
+        return data, {
+            f"{path}, question {number}": row
+            for path in marked
+            for number, row in enumerate(_marked_rows(read_text(path)), 1)
+        }
     path = table_in(data, (split.lower(), "questions"))
-    return path, plain_columns(read_rows(path))
+    return path, read_table(path)
 
 
 def _is_marked(path: Path) -> bool:

@@ -66,8 +66,7 @@ class _CallerRun(OpenPageRun):
         is_open: bool,
     ) -> None:
         super().__init__(replace(setup, on_ask=self._ask_user), runtime, task, is_open=is_open)
-        # A field that one run typed a secret into has to stay masked for the next.
-        self._hands._secret_fields = secret_fields
+        self._hands.share_secret_fields(secret_fields)
         self._was_declined = False
         self._guard_failure: str | None = None
 
