@@ -94,13 +94,11 @@ def matrix(
     from s1a.measure.matrix import planning
     from s1a.measure.matrix.plan import Plan
     from s1a.measure.matrix.store import KIND, read_matrix
+    from s1a.runtime.remote import browser_address
     from s1a.settings import load_settings
 
     _check_outputs(csv, chart, tasks or ())
-    if any(not each.startswith(("http://", "https://", "ws://", "wss://")) for each in browser or ()):
-        raise UsageError(
-            "A --browser is no address; give http://HOST:PORT for CDP, or one that starts ws://."
-        )
+    browsers = [browser_address(each) for each in browser or ()]
     if timeout is not None and not timeout > 0:
         raise UsageError(f"A timeout of {timeout:g} cannot be met; give seconds above 0.")
     played = None
@@ -127,7 +125,7 @@ def matrix(
         planning.check_unchanged(plan)
         # An environment in this process may print.
         with contextlib.redirect_stdout(sys.stderr), _crew(workers, ray) as crew:
-            played = run(_play(plan, crew, browser or (), played.directory if played else None, fresh))
+            played = run(_play(plan, crew, browsers, played.directory if played else None, fresh))
     _present(played, csv, chart, as_json)
 
 

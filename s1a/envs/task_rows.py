@@ -8,7 +8,7 @@ from typing import TypeVar
 from s1a.agent.brief import checked_values
 from s1a.agent.task import check_task
 from s1a.errors import UsageError
-from s1a.rows import Row, read_rows
+from s1a.rows import Row, read_placed_rows
 
 _MOST_TASKS = 100_000
 
@@ -17,14 +17,14 @@ _Task = TypeVar("_Task")
 
 def read_tasks(path: Path, task_of: Callable[[Row], _Task]) -> list[_Task]:
     """Every row is checked before any is played."""
-    rows, tasks = read_rows(path), []
+    rows, tasks = read_placed_rows(path), []
     if len(rows) > _MOST_TASKS:
         raise UsageError(f"{path} is over the limit of {_MOST_TASKS:,} tasks; split it.")
-    for number, row in enumerate(rows, 1):
+    for where, row in rows.items():
         try:
             tasks.append(task_of(row))
         except UsageError as error:
-            raise UsageError(f"{path}, row {number}: {error}") from None
+            raise UsageError(f"{where}: {error}") from None
     return tasks
 
 

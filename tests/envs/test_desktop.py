@@ -223,7 +223,7 @@ async def test_a_missing_program_is_named_with_its_package(tmp_path, monkeypatch
     ],
 )
 async def test_a_wrong_row_is_named(tmp_path, change, said):
-    with pytest.raises(UsageError, match=f"row 1: .*{said}"):
+    with pytest.raises(UsageError, match=f"line 1: .*{said}"):
         await play(task_file(tmp_path, {"goal": "Choose", "command": COLOURS, "expected": "Red"} | change))
 
 

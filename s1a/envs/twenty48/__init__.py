@@ -49,7 +49,7 @@ class Twenty48(Environment):
 
     async def aclose(self) -> None:
         if self.page:
-            await self.page.runtime.close()
+            await self.page.close()
 
     def _turn(self, board: Board, score: int) -> Turn:
         self._board = board

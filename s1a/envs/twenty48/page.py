@@ -1,13 +1,16 @@
 """The game in Chromium: keys go in, and the board is read back from the observation."""
 
 import base64
+import contextlib
 import re
+from functools import partial
 
 from s1a.envs.twenty48.game import SEEDS, SIDE, Board
-from s1a.errors import BrowserError, SetupError
+from s1a.errors import BrowserError
 from s1a.resources import resource_dir
 from s1a.runtime.browser import BrowserRuntime
 from s1a.runtime.observation import Observation
+from s1a.runtime.remote import browser_address, fresh_browser
 
 _ROW = re.compile(r"^(?:\d+|·)(?: \| (?:\d+|·)){3}$", re.MULTILINE)
 _SCORE = re.compile(r"Score (\d+)")
@@ -15,25 +18,22 @@ _SCORE = re.compile(r"Score (\d+)")
 
 class GamePage:
     def __init__(self, *, headed: bool, browser: str | None) -> None:
-        # An empty storage state gives a context of our own, away from the remote browser's tabs.
-        by_cdp = BrowserRuntime(cdp_url=browser, storage_state={}) if browser else None
-        self.runtime, self._other_way = by_cdp or BrowserRuntime(headed=headed), None
-        if browser and browser.startswith("ws") and "/devtools/" not in browser:
-            # Nothing in such an address says which protocol it speaks.
-            self.runtime, self._other_way = BrowserRuntime(ws_endpoint=browser), by_cdp
+        self._open = partial(fresh_browser, browser and browser_address(browser), headed=headed)
+        self._holding = contextlib.AsyncExitStack()
+        self.runtime: BrowserRuntime | None = None
 
     async def start(self, seed: int) -> tuple[Board, int]:
-        try:
-            await self.runtime.start()
-        except SetupError:
-            if self._other_way is None:
-                raise
-            self.runtime, self._other_way = self._other_way, None
+        self.runtime = self.runtime or await self._holding.enter_async_context(self._open())
         await self.runtime.navigate("about:blank")  # or the same seed again would not be a new game
         return _read(await self.runtime.navigate(f"{_address()}#{seed % SEEDS}"))
 
     async def move(self, direction: str) -> tuple[Board, int]:
+        assert self.runtime is not None
         return _read(await self.runtime.press_key(f"Arrow{direction.title()}"))
+
+    async def close(self) -> None:
+        self.runtime = None
+        await self._holding.aclose()
 
 
 def _address() -> str:

@@ -17,10 +17,11 @@ from s1a.envs.catalog import Options, open_environment
 from s1a.envs.zero_shot import ZeroShot
 from s1a.errors import S1aError, SetupError, UsageError, one_line
 from s1a.jiuwen.harness import seat
-from s1a.measure.matrix.browse_tasks import BrowseTask, fresh_browser
+from s1a.measure.matrix.browse_tasks import BrowseTask
 from s1a.measure.matrix.plan import ZERO_SHOT, Job, Plan, Source
 from s1a.rails.page import guard_for
 from s1a.runtime.chromium import find_chromium
+from s1a.runtime.remote import fresh_browser
 
 _BROWSE_STEPS = 30
 

@@ -1,9 +1,8 @@
 """A list of browse tasks as a row of a matrix: each task is an episode, which scores 1 or 0."""
 
-import contextlib
 import re
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -12,11 +11,10 @@ from s1a.agent.episode import EpisodeResult
 from s1a.agent.run import Setup
 from s1a.agent.run_log import read_log
 from s1a.envs.task_rows import goal_in, text_in, values_in
-from s1a.errors import SetupError
 from s1a.jiuwen.harness import run_task
 from s1a.rails.permissions import Permissions
 from s1a.rows import Row
-from s1a.runtime.browser import BrowserRuntime
+from s1a.runtime.remote import fresh_browser
 
 
 @dataclass(frozen=True)
@@ -42,45 +40,21 @@ class BrowseTask:
         return result.status == "done" and any(pattern.search(" ".join(p.casefold().split())) for p in places)
 
     async def play(self, seed: int, setup: Setup, harness: str, browser: str | None) -> dict[str, Any]:
-        assert setup.log is not None
+        log = setup.log
+        assert log is not None
         async with fresh_browser(browser) as runtime:
             started = time.perf_counter()
             setup = replace(setup, start_url=self.url, values=self.values)
             result = await run_task(harness, setup, runtime, self.goal)
             seconds = round(time.perf_counter() - started, 4)
-        assert setup.log is not None
         episode = EpisodeResult(
             seed=seed,
             score=float(self.is_met_by(result)),
             steps=len(result.steps),
-            decisions=sum(record["event"] == "decision" for record in read_log(setup.log.directory)),
+            decisions=sum(record["event"] == "decision" for record in read_log(log.directory)),
             seconds=seconds,
             cost_usd=result.usage["cost_usd"],
             error=result.reason if result.status == "error" else None,
         )
         ending = {key: getattr(result, key) for key in ("status", "reason", "url", "answer", "run_dir")}
         return {**episode.to_json(), "goal": self.goal, **ending}
-
-
-@contextlib.asynccontextmanager
-async def fresh_browser(address: str | None) -> AsyncIterator[BrowserRuntime]:
-    """With no cookies of an earlier task's, or of the remote browser's own profile."""
-    *likelier, last = _ways_to(address)
-    async with contextlib.AsyncExitStack() as stack:
-        for runtime in likelier:
-            with contextlib.suppress(SetupError):
-                await stack.enter_async_context(runtime)
-                break
-        else:
-            runtime = await stack.enter_async_context(last)
-        yield runtime
-
-
-def _ways_to(address: str | None) -> list[BrowserRuntime]:
-    if address is None:
-        return [BrowserRuntime()]
-    by_cdp = BrowserRuntime(cdp_url=address, storage_state={})
-    if address.startswith("http") or "/devtools/" in address:
-        return [by_cdp]
-    # Nothing in another WebSocket address says which protocol it speaks.
-    return [BrowserRuntime(ws_endpoint=address), by_cdp]

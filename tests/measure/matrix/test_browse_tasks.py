@@ -72,5 +72,5 @@ def test_what_is_expected_is_sought_as_whole_words(expected, status, is_met):
 )
 def test_a_wrong_row_is_named(tmp_path, row, said):
     (path := tmp_path / "tasks.jsonl").write_text(f'{{"url": "shop.test", "goal": "Look"}}\n{row}\n')
-    with pytest.raises(UsageError, match=f"row 2: .*{said}"):
+    with pytest.raises(UsageError, match=f"line 2: .*{said}"):
         read_tasks(path, BrowseTask.from_row)

@@ -31,7 +31,7 @@ def remote_browser(tmp_path):
         while not ((port := tmp_path / "own/DevToolsActivePort").exists() and port.read_text()):
             assert browser.poll() is None
             time.sleep(0.05)
-        yield f"http://127.0.0.1:{port.read_text().split()[0]}"
+        yield f"127.0.0.1:{port.read_text().split()[0]}"
     finally:
         kill_tree(browser)
         browser.wait()
