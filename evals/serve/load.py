@@ -48,8 +48,8 @@ class Client:
 
     async def tools(self, number: int) -> bool:
         reply = await self._chat.chat.completions.create(model="s1a", messages=_timer(number), tools=_TOOLS)
-        call: Any = (reply.choices[0].message.tool_calls or [None])[0]
-        return bool(call) and json.loads(call.function.arguments) == {"minutes": number}
+        calls: Any = reply.choices[0].message.tool_calls or ()
+        return [json.loads(call.function.arguments) for call in calls] == [{"minutes": number}]
 
     async def stream(self, number: int) -> bool:
         chunks = await self._chat.chat.completions.create(

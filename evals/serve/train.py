@@ -48,7 +48,7 @@ RECIPES: dict[str, tuple[Recipe, Design]] = {
 
 
 def fit_without_vectors(cases: Sequence[Case], held: Sequence[int], design: Design) -> Fitted:
-    """A ranker on words, facts and likenesses. With so few tools, the vectors themselves are learnt by heart."""
+    """A ranker on words, facts and likenesses. With so few tools, it would learn the vectors by heart."""
     laid = lay_out(cases, shared_encoder(), ranks_options=True)
     rows = replace(laid.rows, dense=laid.rows.dense[:, _VECTORS:].copy())
     laid = replace(laid, rows=rows, prior=laid.prior[_VECTORS:])

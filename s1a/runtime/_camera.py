@@ -40,7 +40,7 @@ async def take_picture(tab: TabDriver, ref: str | None, veil: Veil | None) -> Pi
         for document in documents:
             assert veil is not None
             await _cover(tab, document, veil)
-        box = target and await _box(target, scrolls=False)
+        box = await _box(target, scrolls=False) if target else None
         width, height = await _ask(main, "size")
         jpeg = await tab.page.screenshot(
             type="jpeg", quality=_QUALITY, scale="css", caret="initial", timeout=0

@@ -61,13 +61,15 @@ async def play(model, instruction, steps, failures=(), actions=ACTIONS):
         ),
         (
             "Put a hot slice of apple on the shelf",
-            "find Knife, pick up Knife, find Apple, slice Apple, find CounterTop, put, find Apple, pick up Apple, "
+            "find Knife, pick up Knife, find Apple, slice Apple, find CounterTop, put, "
+            "find Apple, pick up Apple, "
             "find Microwave, open Microwave, put, close Microwave, turn on Microwave, turn off Microwave, "
             "open Microwave, find Apple, pick up Apple, find Shelf, put",
         ),
         (
             "Chill the mug and put it on the shelf",
-            "find Mug, pick up Mug, find Fridge, open Fridge, put, close Fridge, open Fridge, find Mug, pick up Mug",
+            "find Mug, pick up Mug, find Fridge, open Fridge, put, close Fridge, open Fridge, "
+            "find Mug, pick up Mug",
         ),
         ("Open the fridge", "open Fridge"),
     ],

@@ -21,6 +21,6 @@ def _report(step: object) -> None:
 
 
 if __name__ == "__main__":
-    browse._tell_step = _report
+    browse.tell_step = _report
     sys.argv = ["s1a", "browse", json.loads(input())["url"], sys.argv[1], "--max-steps", "1"]
     main()

@@ -188,7 +188,8 @@ class Adviser:
 
 
 def _is_same_way(one: Widget, other: Widget) -> bool:
-    return bool(one.control.href) and one.control.href == other.control.href and "#" not in one.control.href
+    href = one.control.href or "#"
+    return href == other.control.href and "#" not in href
 
 
 def _moves(made: Made, widget: Widget | None) -> list[Move]:

@@ -172,7 +172,7 @@ class _Legs:
             if is_ticked
             else None,
             opens=is_click and bool(now and now.expanded) and not address_of(control),
-            popup=step.layer and step.layer.state(self._click_that_brought(at)),
+            popup=step.layer.state(self._click_that_brought(at)) if step.layer else None,
             is_optional=self._only_closes_a_popup(at),
             bystanders=_bystanders(before, control),
         )

@@ -49,8 +49,8 @@ async def offers(model: DecisionModel, request: Request, slot: Slot, scene: Scen
         return [each for each in numbers if each.value >= 1]
     if "player" in name or {"player", "name"} <= about:
         said = [each for each in request.texts(slot) if re.fullmatch(r"\w{3,16}", each.value)]
-        known = [Candidate(player, {"the speaker": True}) for player in scene.players[:1]]
-        return [*request.said_among(slot, scene.players), *known, *said]
+        speakers = [Candidate(player, {"the speaker": True}) for player in scene.players[:1]]
+        return [*request.said_among(slot, scene.players), *speakers, *said]
     if about & _THINGS:
         said, known = _names_said(request, slot), [*scene.seen, *scene.carried]
         parts = {f"_{each.value}_" for each in said if "whole" in each.facts}

@@ -107,9 +107,9 @@ class Form:
         self, node: Node, chosen: Mapping[Slot, Candidate], offers: Mapping[Slot, Sequence[Candidate]]
     ) -> Any:
         value = _MISSING
-        if node.slot in chosen:
+        if node.slot and node.slot in chosen:
             value = chosen[node.slot].value
-        elif node.item and node.item.slot in chosen:
+        elif node.item and node.item.slot and node.item.slot in chosen:
             items = _listed_with(chosen[node.item.slot], offers[node.item.slot], self.request.text)
             value = items[: int(node.schema.get("maxItems", len(items)))]
         elif node.item and any(leaf.slot in chosen for leaf in node.leaves()):
@@ -122,7 +122,7 @@ class Form:
             value = {key: part for key, part in parts.items() if part is not _MISSING}
         if value is not _MISSING and self.parameters.takes(node, value):
             return value
-        blanks = [node.schema.get("default", _MISSING), None, []] if node.required else []
+        blanks: list[Any] = [node.schema.get("default", _MISSING), None, []] if node.required else []
         is_fit = (each for each in blanks if each is not _MISSING and self.parameters.takes(node, each))
         return _MISSING if node.slot and node.slot.required else next(is_fit, _MISSING)
 
