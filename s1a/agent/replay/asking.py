@@ -18,6 +18,7 @@ from s1a.decisions.answers import ChoiceAnswer, NoulAnswer
 from s1a.decisions.items import about
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.phrases import stems
+from s1a.rails.branches.intent import NONE
 from s1a.rails.page import GuardedObservation
 from s1a.runtime.observation import Observation
 
@@ -78,6 +79,12 @@ class Adviser:
         question = self._model.policies.get("pick").question({f'click {role} "{name}"': option})
         shares = (await self._model.decide(state, {"pick": question})).of("pick", ChoiceAnswer).probabilities
         return 1 - shares[NO_MOVE] >= _ODDS_BY_NAME * shares[NO_MOVE]
+
+    async def asks_the_same(self, was: str, name: str) -> bool:
+        """By two fields' names alone. With the page in view, the last value fits the last empty field."""
+        question = self._model.policies.get("intent").question({was.strip(" :*") or "field": None})
+        answers = await self._model.decide({"text": name}, {"intent": question})
+        return 1 - answers.of("intent", ChoiceAnswer).probabilities[NONE] >= _SURE
 
     async def field_for(
         self, page: GuardedObservation, text: str, refs: Sequence[str], waiting: Mapping[str, str]

@@ -88,9 +88,9 @@ def stand_ins(page: Surroundings, leg: Leg, swap: Swap) -> list[Control]:
 
 
 def is_renamed(control: Control, leg: Leg, swap: Swap) -> bool:
-    """Whether it is to be clicked for a control of another name, and not as a new search's result."""
+    """Whether it is to be used for a control of another name, and not as a new search's result."""
     mark = leg.mark
-    if mark is None or leg.tool != "browser_click" or not swap.changed.isdisjoint(mark.found_by):
+    if mark is None or not swap.changed.isdisjoint(mark.found_by):
         return False
     return (icon_of(control) or plain(control.name)) != (
         mark.icon or plain(swap.text(mark.name, mark.named_for))

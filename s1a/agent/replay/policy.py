@@ -28,6 +28,7 @@ from s1a.runtime.observation import Control
 _WAITS = (0.2, 1.0)
 _MOST_REFUSALS = 3
 _AFRESH = "run it afresh with `s1a browse`."
+_ANY_GOAL = "Read this page"
 _ESCAPE = Action("browser_press_key", {"key": "Escape"})
 
 _Said = Action | Finish | None
@@ -49,6 +50,7 @@ class Replaying:
         self._plan, self._swap, self._legs = plan, plan.swap, plan.route.legs
         self._changes, self._harness = changes, harness
         self._obstacles = Obstacles(model, brief.goal)
+        self._without_goal = Obstacles(model, _ANY_GOAL)
         self._adviser = Adviser(model, brief)
         self._finishing = Finishing(plan, brief.goal, self._adviser, changes)
         self._at = 0
@@ -105,6 +107,11 @@ class Replaying:
         """Nothing was done: the control was covered, or changed under the pointer."""
         if said := await self._way_past():
             return said
+        if self._refusals[at] and self._obstacles is not self._without_goal:
+            # The first run did without this layer, so it is not the task's, however like the goal it sounds.
+            self._obstacles, self._clearance = self._without_goal, None
+            if said := await self._way_past():
+                return said
         self._refusals[at] += 1
         if self._refusals[at] >= _MOST_REFUSALS:
             stuck = (await self._look_for_obstacles()).stuck

@@ -50,7 +50,12 @@ class Repair:
         name = await page.for_caller(icon_of(control) or control.name or control.role)
         if mark and is_renamed(control, self._leg, swap):
             was = await page.for_caller(mark.icon or swap.text(mark.name, mark.named_for))
-            if not await self._adviser.could_mean(was, control.role, name):
+            is_alike = (
+                self._adviser.could_mean(was, control.role, name)
+                if self._leg.tool == "browser_click"
+                else self._adviser.asks_the_same(was, name)
+            )
+            if not await is_alike:
                 return None
         return StandIn(control, name, picked[1])
 

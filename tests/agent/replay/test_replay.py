@@ -352,3 +352,18 @@ async def test_runs_of_an_openjiuwen_agent_replay(office, chromium, model):
         result = await office.replay(values=values)
         assert (result.status, result.model_calls, office.sent[-1]) == ("done", 0, values or ASK[1])
     assert len(office.sent) == 4
+
+
+async def test_the_last_value_does_not_go_to_a_field_that_asks_for_something_else(office):
+    steps = [("type", "Comments", {"text": "Lovely"}), ("click", "Send", {})]
+    await office.record(form(field("Comments", "text"), "Send"), "Send {words}", {"words": "Lovely"}, steps)
+    refused = await office.replay(form(field("Tax ID", "text"), "Send"))
+    assert (refused.status, office.sent) == ("blocked", [])
+    repaired = await office.replay(form(field("Your comment", "text"), "Send"))
+    assert (repaired.status, office.sent) == ("done", [{"text": "Lovely"}])
+
+
+async def test_a_new_banner_is_cleared_though_the_goal_is_about_privacy(office):
+    await office.record(ALERTS, "In the privacy and cookie settings, send the email {email}", ASK[1], FILL)
+    result = await office.replay(ALERTS + BANNER, BO)
+    assert (result.status, office.sent, office.stray) == ("done", [BO], [])
