@@ -87,17 +87,20 @@ class Adviser:
         return 1 - answers.of("intent", ChoiceAnswer).probabilities[NONE] >= _SURE
 
     async def field_for(
-        self, page: GuardedObservation, text: str, refs: Sequence[str], waiting: Mapping[str, str]
+        self, page: GuardedObservation, text: str, refs: Mapping[str, bool], waiting: Mapping[str, str]
     ) -> tuple[str, float] | None:
-        """`waiting` has each text that is still to be typed, by the name that its field had."""
+        """`waiting` has each text that is still to be typed, by the name that its field had.
+
+        `refs` tells which fields are renamed. Less is enough for those, since their names are judged too.
+        """
         values = {name: value for name, value in self._brief.values.items() if value not in waiting.values()}
-        journal = await self._journal(page, refs, {**values, **waiting})
+        journal = await self._journal(page, list(refs), {**values, **waiting})
         assigned = await assign_values(self._model, journal, ())
         found = {ref: one.probability for ref, one in assigned.items() if ref in refs and one.value == text}
-        best = max(found, key=found.__getitem__, default=None)
-        if best is None or found[best] < _SURE or sum(p >= 0.5 for p in found.values()) > 1:
+        likely = [ref for ref in found if found[ref] >= 0.5]
+        if len(likely) != 1 or not (refs[likely[0]] or found[likely[0]] >= _SURE):
             return None
-        return best, found[best]
+        return likely[0], found[likely[0]]
 
     async def may_accept(self, page: GuardedObservation, step: str) -> float | None:
         """The probability, if the native dialog surely asks what the goal asked."""

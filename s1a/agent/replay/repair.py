@@ -70,8 +70,9 @@ class Repair:
             for one in [*self._later, leg]
             if one.tool == leg.tool
         }
+        renamed = {ref: is_renamed(self.candidates[ref], leg, self._plan.swap) for ref in refs}
         return await self._adviser.field_for(
-            page, text, refs, {name: one for name, one in waiting.items() if one}
+            page, text, renamed, {name: one for name, one in waiting.items() if one}
         )
 
     async def _label(self, page: GuardedObservation, leg: Leg) -> str:

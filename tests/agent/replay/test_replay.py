@@ -356,9 +356,11 @@ async def test_runs_of_an_openjiuwen_agent_replay(office, chromium, model):
 
 async def test_the_last_value_does_not_go_to_a_field_that_asks_for_something_else(office):
     steps = [("type", "Comments", {"text": "Lovely"}), ("click", "Send", {})]
-    await office.record(form(field("Comments", "text"), "Send"), "Send {words}", {"words": "Lovely"}, steps)
-    refused = await office.replay(form(field("Tax ID", "text"), "Send"))
-    assert (refused.status, office.sent) == ("blocked", [])
+    goal = "Send the form with the comment {comment}"
+    await office.record(form(field("Comments", "text"), "Send"), goal, {"comment": "Lovely"}, steps)
+    for impostor in ("Tax ID", "Internal reference", "Gift note"):
+        refused = await office.replay(form(field(impostor, "comment"), "Send"))
+        assert (refused.status, office.sent) == ("blocked", [])
     repaired = await office.replay(form(field("Your comment", "text"), "Send"))
     assert (repaired.status, office.sent) == ("done", [{"text": "Lovely"}])
 
