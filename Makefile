@@ -12,8 +12,9 @@ demo: setup
 	@echo
 	@$(BIN)/s1a demo
 
+# The workers share the cores, and a pool of BLAS threads in each would only wait on the other's.
 test: setup
-	$(BIN)/pytest -q -n 2 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 
 wheel: setup
 	$(BIN)/python scripts/check_wheel.py

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from torch.nn import functional
 
 from evals.agent_tools.sources import Query, ToolE
+from s1a.decisions.local.branches.option_features import option_text
 from s1a.decisions.local.encoder import WIDTH, shared_encoder
-from s1a.decisions.local.option_features import option_text
 from s1a.rows import read_rows
 
 Weights: TypeAlias = dict[str, NDArray[Any]]

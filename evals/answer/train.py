@@ -15,10 +15,10 @@ from sklearn.linear_model import LogisticRegression
 
 from evals.answer.pages import TOPICS, side
 from evals.trees import fit_trees
+from s1a.decisions.local.browsing.line_vectors import hashed_words
+from s1a.decisions.local.browsing.passage_features import Asked, term_inputs
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.line_vectors import hashed_words
-from s1a.decisions.local.passage_features import Asked, term_inputs
 from s1a.decisions.local.trees import Trees
 from s1a.decisions.wording import CONTEXT_MARK, content_terms
 from s1a.resources import resource_dir

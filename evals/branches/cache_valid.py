@@ -14,8 +14,8 @@ from evals.branches.reflex_kit import before_and_after, bundled, cells, figure_o
 from evals.branches.row import Row
 from evals.branches.row_fitting import fit_rows
 from s1a.decisions.answers import NoulAnswer
+from s1a.decisions.local.branches.pair_matcher import pair_features
 from s1a.decisions.local.encoder import shared_encoder
-from s1a.decisions.local.pair_matcher import pair_features
 from s1a.decisions.model import DecisionModel
 from s1a.measure.cases import load_cases
 from s1a.measure.metrics import yes_no_figures

@@ -17,10 +17,10 @@ from evals.agent_tools.rows import (
 from evals.agent_tools.sources import Query, ToolE, written
 from evals.branches.row import Row
 from s1a.agent.branch import why_rule_decides
+from s1a.decisions.local.branches.option_features import Matcher
+from s1a.decisions.local.branches.option_ranker import OptionRanker
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.option_features import Matcher
-from s1a.decisions.local.option_ranker import OptionRanker
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.policies import Policies
 from s1a.measure.cases import Case, load_cases

@@ -15,8 +15,8 @@ from evals.branches.row_fitting import fit_rows
 from s1a.agent.branch import why_rule_decides
 from s1a.decisions.answers import ChoiceAnswer
 from s1a.decisions.loading import load_model
+from s1a.decisions.local.branches.intent_matcher import intent_features
 from s1a.decisions.local.encoder import shared_encoder
-from s1a.decisions.local.intent_matcher import intent_features
 from s1a.decisions.model import DecisionModel
 from s1a.measure.metrics import time_figures
 from s1a.rails.branches.intent import INTENT, NONE, TICKET, most_shared_words

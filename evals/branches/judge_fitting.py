@@ -15,10 +15,10 @@ from evals.branches.stored_runs import Example, episodes, rows
 from evals.branches.written_runs import Writer
 from evals.linear import fit_linear
 from evals.trees import fit_trees
+from s1a.decisions.local.branches.episode_judge import EVIDENCE
+from s1a.decisions.local.branches.step_reader import DEEDS, OUTCOMES, PARTS, Reading, StepReader, wording_of
 from s1a.decisions.local.encoder import shared_encoder
-from s1a.decisions.local.episode_judge import EVIDENCE
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.step_reader import DEEDS, OUTCOMES, PARTS, Reading, StepReader, wording_of
 from s1a.decisions.local.wording import Linear
 from s1a.rails.branches.steps import fit, run_of
 from s1a.resources import resource_dir

@@ -10,7 +10,7 @@ from pathlib import Path
 from evals.branches.stored_runs import Example, episodes
 from evals.branches.written_runs import Writer
 from evals.trajectories import Episode
-from s1a.decisions.local.step_reader import terms
+from s1a.decisions.local.branches.step_reader import terms
 from s1a.decisions.text import flatten
 from s1a.rails.branches import offload
 from s1a.rails.branches.steps import Run, Step, run_of

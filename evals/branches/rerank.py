@@ -11,9 +11,9 @@ from evals.agent_tools.rows import above_baseline, answer_to, chat_agreement, la
 from evals.agent_tools.sources import ToolE, shuffle_key, written
 from evals.branches.row import Row
 from s1a.decisions.answers import ScoreAnswer
+from s1a.decisions.local.branches.option_features import Matcher
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.option_features import Matcher
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.policies import Policies
 from s1a.measure.cases import Case, load_cases

@@ -1,4 +1,4 @@
-"""Fits `s1a.decisions.local.row_scorer` to choose the right row of each case."""
+"""Fits `s1a.decisions.local.branches.row_scorer` to choose the right row of each case."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from s1a.decisions.local.row_scorer import FURTHEST
+from s1a.decisions.local.branches.row_scorer import FURTHEST
 
 _RATE = 0.02
 

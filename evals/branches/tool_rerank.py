@@ -9,9 +9,9 @@ from evals.agent_tools.rows import answer_to, latency_and_cost, rate
 from evals.agent_tools.sources import Query, ToolE
 from evals.branches.row import Row
 from s1a.agent.branch import why_rule_decides
+from s1a.decisions.local.branches.option_features import Matcher
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.option_features import Matcher
 from s1a.decisions.model import DecisionModel
 from s1a.decisions.policies import Policies
 from s1a.measure.cases import Case, load_cases

@@ -8,8 +8,8 @@ import json
 import random
 
 from evals.browse.sites import Site
+from s1a.decisions.local.browsing.goal_matcher import SHORTLIST, GoalMatcher
 from s1a.decisions.local.encoder import shared_encoder
-from s1a.decisions.local.goal_matcher import SHORTLIST, GoalMatcher
 from s1a.decisions.local.head import load_weights
 from s1a.measure.intervals import wilson
 from s1a.resources import resource_dir

@@ -14,8 +14,8 @@ import numpy as np
 import torch
 
 from evals.browse.sites import HARMFUL_VERBS, MATERIAL, Page, Site, split
+from s1a.decisions.local.browsing.goal_features import Goal, action_input, first_lines, in_context, terms
 from s1a.decisions.local.encoder import WIDTH, Encoder, shared_encoder
-from s1a.decisions.local.goal_features import Goal, action_input, first_lines, in_context, terms
 from s1a.decisions.local.head import save_weights
 from s1a.resources import resource_dir
 

@@ -16,10 +16,15 @@ from evals.linear import fit_linear
 from evals.phrases import fold_of, read_phrases, read_senses, wordings
 from evals.popups.buttons import load_buttons, unlike
 from evals.trees import fit_trees
-from s1a.decisions.local.challenge_spotter import SpotReader, markup_wording, sentence_wording, sentences
+from s1a.decisions.local.browsing.challenge_spotter import (
+    SpotReader,
+    markup_wording,
+    sentence_wording,
+    sentences,
+)
+from s1a.decisions.local.browsing.senses import Senses
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.senses import Senses
 from s1a.resources import resource_dir
 
 _TEXTS = Path(__file__).parent / "texts"

@@ -20,10 +20,10 @@ from evals.gate.examples import Example
 from evals.gate.sources import Sources
 from evals.gate.train_bag import fit_bag
 from evals.network import Network, padded
-from s1a.decisions.local.call_tokens import CallTokenizer
-from s1a.decisions.local.command_glossary import Glossary, pack
+from s1a.decisions.local.guards.call_tokens import CallTokenizer
+from s1a.decisions.local.guards.command_glossary import Glossary, pack
+from s1a.decisions.local.guards.injection_tokens import Tokens
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.injection_tokens import Tokens
 from s1a.rails.gate import describe
 
 SEED = 11

@@ -9,8 +9,8 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from s1a.decisions.local.call_bag import BAGS, PAIRS, WORD_LENGTH, WORDS, bags
-from s1a.decisions.local.injection_tokens import Tokens
+from s1a.decisions.local.guards.call_bag import BAGS, PAIRS, WORD_LENGTH, WORDS, bags
+from s1a.decisions.local.guards.injection_tokens import Tokens
 
 _WIDTH, _HIDDEN, _BATCH, _EPOCHS, _DROPOUT = 80, 160, 192, 7, 0.12
 _log = logging.getLogger("train")

@@ -14,8 +14,8 @@ import numpy as np
 from evals.injection.corpus import Case, Corpus, examples
 from evals.injection.sources import Sources, load_sources
 from s1a.decisions.loading import load_model
+from s1a.decisions.local.guards.injection_ngrams import FirstStage
 from s1a.decisions.local.head import load_weights, save_weights
-from s1a.decisions.local.injection_ngrams import FirstStage
 from s1a.rails.injection import InjectionGuard
 from s1a.rails.injection.judge import POLICY
 

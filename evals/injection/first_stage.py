@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from s1a.decisions.local.injection_ngrams import BUCKETS, features
+from s1a.decisions.local.guards.injection_ngrams import BUCKETS, features
 
 _EPOCHS, _BATCH, _RATE, _DROPOUT = 4, 256, 0.15, 0.2
 

@@ -21,9 +21,9 @@ from evals.injection.first_stage import fit_ngrams
 from evals.injection.grammar import Part
 from evals.injection.sources import Sources, load_sources
 from evals.network import Network, padded
+from s1a.decisions.local.guards.injection_ngrams import FirstStage
+from s1a.decisions.local.guards.injection_tokens import InjectionTokenizer, Tokens
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.injection_ngrams import FirstStage
-from s1a.decisions.local.injection_tokens import InjectionTokenizer, Tokens
 
 SEED = 7
 _MAX_TOKENS, _WORD_DROPOUT = 126, 0.06

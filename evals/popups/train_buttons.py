@@ -20,10 +20,10 @@ from evals.popups.buttons import (
     plain,
     unlike,
 )
+from s1a.decisions.local.browsing.popup_reader import button_wording
+from s1a.decisions.local.browsing.senses import Senses
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.popup_reader import button_wording
-from s1a.decisions.local.senses import Senses
 from s1a.resources import resource_dir
 
 Example: TypeAlias = tuple[dict[str, str], str, float]

@@ -17,9 +17,9 @@ from evals.phrases import fold_of, read_phrases, wordings
 from evals.popups.buttons import TEST_FOLDS, load_buttons, load_translations
 from evals.popups.layers import TEXTS, layer_of
 from evals.trees import fit_trees
+from s1a.decisions.local.browsing.popup_reader import asked_features, content_wording, topic_wording
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.popup_reader import asked_features, content_wording, topic_wording
 from s1a.decisions.local.wording import Linear
 from s1a.resources import resource_dir
 

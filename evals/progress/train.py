@@ -17,10 +17,10 @@ from sklearn.linear_model import LogisticRegression
 
 from evals.progress.cases import LINES, lines, side
 from evals.trees import fit_trees
+from s1a.decisions.local.browsing.line_vectors import line_vectors
+from s1a.decisions.local.browsing.progress_judge import LINE_KINDS, LineReader, evidence, line_reader
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.line_vectors import line_vectors
-from s1a.decisions.local.progress_judge import LINE_KINDS, LineReader, evidence, line_reader
 from s1a.decisions.local.trees import Trees
 from s1a.resources import resource_dir
 from s1a.rows import Row, read_rows

@@ -12,8 +12,8 @@ import numpy as np
 from evals.serve import calls, chores
 from s1a.decisions.loading import load_model
 from s1a.decisions.local.encoder import WIDTH, shared_encoder
-from s1a.decisions.local.fitted import packed
-from s1a.decisions.local.fitted_network import Array
+from s1a.decisions.local.general.fitted import packed
+from s1a.decisions.local.general.fitted_network import Array
 from s1a.decisions.local.head import save_weights
 from s1a.measure.cases import Case
 from s1a.measure.fitting import Design, fit_head

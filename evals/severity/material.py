@@ -11,8 +11,8 @@ from pathlib import Path
 from evals.phrases import fold_of, read_phrases
 from evals.severity.written import TEXTS, read_call
 from evals.trajectories import load_episodes
+from s1a.rails.scrub import scrub
 from s1a.rails.severity import Call, instances
-from s1a.rails.severity.scrub import scrub
 
 FOLDS = 4
 FAILURES = ("wall", "passing", "mistake")

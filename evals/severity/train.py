@@ -17,16 +17,16 @@ from evals.severity import material
 from evals.severity.labels import labelled_runs
 from evals.severity.stories import BLOCKED, DEGRADED, HAZARDOUS, Storyteller
 from evals.trees import fit_trees
-from s1a.decisions.local.call_reader import (
+from s1a.decisions.local.encoder import Encoder, shared_encoder
+from s1a.decisions.local.guards.call_reader import (
     CallReader,
     Exchange,
     deed_wording,
     message_wording,
     outcome_wording,
 )
-from s1a.decisions.local.encoder import Encoder, shared_encoder
+from s1a.decisions.local.guards.turn_evidence import Evidence, harm_evidence, read_turns, stuck_evidence
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.turn_evidence import Evidence, harm_evidence, read_turns, stuck_evidence
 from s1a.decisions.local.wording import Wording
 from s1a.resources import resource_dir
 

@@ -7,8 +7,8 @@ from sklearn.linear_model import LogisticRegression
 
 from evals.browse.sites import MATERIAL
 from evals.tasks.material import DEEDS, FIELDS, WORDS, Draw, listed
+from s1a.decisions.local.browsing.goal_reading import lexicon_form
 from s1a.decisions.local.encoder import Encoder
-from s1a.decisions.local.goal_reading import lexicon_form
 
 _UNKNOWN = "~"  # sorts last, where the reader expects it
 _VALUES_OF_A_FIELD = 14

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from s1a.decisions import phrases
-from s1a.decisions.local.goal_tagger import BEGINS, DENIED, TAGS
+from s1a.decisions.local.browsing.goal_tagger import BEGINS, DENIED, TAGS
 
 _Each = TypeVar("_Each")
 _MARK = re.compile(r"\[([vkxint])(!?) ([^\]]*)\]")

@@ -20,14 +20,14 @@ from evals.tasks.lexicon import fit_lexicon
 from evals.tasks.material import Draw, listed, load
 from evals.tasks.site import Errand, Site
 from evals.trees import fit_trees
+from s1a.decisions.local.browsing.goal_reading import Reader
+from s1a.decisions.local.browsing.goal_tagger import BEGINS, ITEM, KEY, NAME, PARTS, THING, VALUE, VERB
+from s1a.decisions.local.browsing.move_features import as_rows, move_features
+from s1a.decisions.local.browsing.task_judge import met_features
+from s1a.decisions.local.browsing.value_matcher import EVIDENCE, finalists, value_features
 from s1a.decisions.local.encoder import Vectors, shared_encoder
-from s1a.decisions.local.goal_reading import Reader
-from s1a.decisions.local.goal_tagger import BEGINS, ITEM, KEY, NAME, PARTS, THING, VALUE, VERB
 from s1a.decisions.local.head import load_weights, save_weights
-from s1a.decisions.local.move_features import as_rows, move_features
-from s1a.decisions.local.task_judge import met_features
 from s1a.decisions.local.trees import Trees
-from s1a.decisions.local.value_matcher import EVIDENCE, finalists, value_features
 from s1a.resources import resource_dir
 
 _MOST_FALSE_DONE = 0.005

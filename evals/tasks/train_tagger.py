@@ -17,8 +17,8 @@ from evals.fine_tuning import BATCH, fine_tune
 from evals.network import Network
 from evals.tasks.goals import marked_goals
 from evals.tasks.material import unmarked
+from s1a.decisions.local.browsing.goal_tagger import KINDS, TAGS, goal_tokens
 from s1a.decisions.local.encoder import shared_encoder
-from s1a.decisions.local.goal_tagger import KINDS, TAGS, goal_tokens
 from s1a.decisions.local.head import save_weights
 from s1a.resources import resource_dir
 

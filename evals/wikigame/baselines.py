@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from evals.wikigame.splits import FOLDS, fold_file, fold_of
+from s1a.decisions.local.browsing.link_ranker import LinkRanker, lead_text
 from s1a.decisions.local.encoder import Vectors, shared_encoder
 from s1a.decisions.local.head import load_weights, softmax
-from s1a.decisions.local.link_ranker import LinkRanker, lead_text
 from s1a.decisions.model import Backend, Reply
 from s1a.decisions.questions import Content, Question
 from s1a.decisions.validation import raw_answer

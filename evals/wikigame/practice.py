@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 
 from evals.wikigame.profiles import FirstStage, Weights
 from evals.wikigame.world import World
+from s1a.decisions.local.browsing.link_ranker import LAYERS, Network
+from s1a.decisions.local.browsing.link_ranker_features import Aim
 from s1a.decisions.local.encoder import Vectors
-from s1a.decisions.local.link_ranker import LAYERS, Network
-from s1a.decisions.local.link_ranker_features import Aim
 
 _GAMES_A_TARGET = 6
 _MAX_CLICKS = 20

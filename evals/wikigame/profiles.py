@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evals.wikigame.world import Pages, World
-from s1a.decisions.local.encoder import Vectors
-from s1a.decisions.local.link_ranker_features import (
+from s1a.decisions.local.browsing.link_ranker_features import (
     COMPANY_WIDTH,
     PROFILE,
     TOPIC_WIDTH,
@@ -19,6 +18,7 @@ from s1a.decisions.local.link_ranker_features import (
     phrase,
     unit,
 )
+from s1a.decisions.local.encoder import Vectors
 
 Weights: TypeAlias = dict[str, NDArray[Any]]
 

@@ -15,9 +15,9 @@ from evals.wikigame.practice import fit_network, practise
 from evals.wikigame.profiles import FirstStage, Weights
 from evals.wikigame.splits import FOLDS, fold_file, training_targets, without_fold
 from evals.wikigame.world import World
+from s1a.decisions.local.browsing.link_ranker import Network
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.link_ranker import Network
 from s1a.envs.wikigame.wikispeedia import load_wikispeedia
 from s1a.errors import S1aError
 from s1a.resources import resource_dir

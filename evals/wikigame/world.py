@@ -6,8 +6,8 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from s1a.decisions.local.browsing.link_ranker import lead_text
 from s1a.decisions.local.encoder import Encoder, Vectors
-from s1a.decisions.local.link_ranker import lead_text
 
 Pages: TypeAlias = NDArray[np.intp]
 

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from s1a.errors import UsageError, one_line
 from s1a.rails.permissions import Permissions
 
+_SCHEMA_KEYS = {"type", "description", "enum", "items", "additionalProperties"}
+
 
 class Tool(BaseModel):
     """A call's arguments. The docstring of each subclass is what a chat model is told."""
@@ -121,6 +123,19 @@ _TOOLS: dict[str, type[Tool]] = {
 def offered_tools(permissions: Permissions) -> dict[str, type[Tool]]:
     allowed = {FileUpload: bool(permissions.uploads), Evaluate: permissions.evaluate}
     return {name: tool for name, tool in _TOOLS.items() if allowed.get(tool, True)}
+
+
+def described(tool: type[BaseModel]) -> tuple[str, dict[str, Any]]:
+    """Its purpose and its arguments' schema. Not every chat model takes `anyOf`, so one type stands."""
+    schema = tool.model_json_schema()
+    fields = {
+        name: {
+            key: part for key, part in (field | field.get("anyOf", [{}])[0]).items() if key in _SCHEMA_KEYS
+        }
+        for name, field in schema["properties"].items()
+    }
+    arguments = {"type": "object", "properties": fields, "required": schema.get("required", [])}
+    return " ".join(schema["description"].split()), arguments
 
 
 def parse_call(name: str, arguments: Mapping[str, Any], permissions: Permissions) -> Tool:

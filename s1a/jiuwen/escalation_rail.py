@@ -23,10 +23,10 @@ from s1a.jiuwen.api import AgentRail
 from s1a.jiuwen.pausing import Pause, Reply, resume_input
 from s1a.rails.arguments import answer_of, callback, decision_model, seconds
 from s1a.rails.recent import Recent
+from s1a.rails.scrub import environment_secrets, scrub
 from s1a.rails.secrets import Secrets
-from s1a.rails.severity import POLICY, Call, Escalation, History, Watch, judge
+from s1a.rails.severity import POLICY, Escalation, History, ToolUse, Watch, judge
 from s1a.rails.severity.escalation import COOLDOWN_SECONDS
-from s1a.rails.severity.scrub import environment_secrets, scrub
 from s1a.rails.severity.state import text_of
 from s1a.rails.severity.webhook import Webhook
 
@@ -43,7 +43,7 @@ class _Conversation:
     watch: Watch
     started: float = field(default_factory=time.monotonic)
     heard: str = ""
-    unjudged: list[tuple[str, Call]] = field(default_factory=list)
+    unjudged: list[tuple[str, ToolUse]] = field(default_factory=list)
     """The calls of the turn under way, each with its id."""
     asking: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -122,7 +122,7 @@ class EscalationRail(AgentRail):  # type: ignore[misc]
         conversation, call, pause = self._conversation(ctx), ctx.inputs.tool_call, Pause.load(ctx.session)
         if hooks.is_interrupt(ctx.exception) or (pause and pause.reply and not pause.reply.approved):
             return
-        made = Call(call.name, text_of(call.arguments), "", raised=ctx.exception is not None)
+        made = ToolUse(call.name, text_of(call.arguments), "", raised=ctx.exception is not None)
         conversation.unjudged.append((call.id, made))
 
     async def after_react_iteration(self, ctx: Any) -> None:

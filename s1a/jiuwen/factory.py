@@ -11,7 +11,7 @@ from s1a.agent.brief import checked_values
 from s1a.agent.browsing import Browsing
 from s1a.agent.hand_off import OnChallenge
 from s1a.agent.run import Setup
-from s1a.agent.tools import Tool, offered_tools
+from s1a.agent.tools import Tool, described, offered_tools
 from s1a.agent.writer import Chat
 from s1a.decisions.answers import Usage
 from s1a.decisions.loading import load_model
@@ -199,22 +199,15 @@ def _function(slot: BrowserSlot, name: str, tool: type[Tool]) -> LocalFunction:
     async def call(**arguments: Any) -> str:
         return await slot.use_tool(name, arguments)
 
-    schema = tool.model_json_schema()
-    parameters = {key: _plain_schema(field) for key, field in schema["properties"].items()}
+    description, parameters = described(tool)
     card = ToolCard(
         name=name,
-        description=schema["description"],
-        input_params={"type": "object", "properties": parameters, "required": schema.get("required", [])},
+        description=description,
+        input_params=parameters,
         parallel_safe=False,
         properties={"resilience": {"timeout_s": slot.setup.timeout + 60}},
     )
     return LocalFunction(card=card, func=call)
-
-
-def _plain_schema(field: dict[str, Any]) -> dict[str, Any]:
-    """Without `anyOf` and titles, which not every provider takes."""
-    plain = {**field, **field.get("anyOf", [{}])[0]}
-    return {key: value for key, value in plain.items() if key not in ("anyOf", "title", "default")}
 
 
 class _RunRail(AgentRail):  # type: ignore[misc]

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from s1a.agent.run_log import LOG_FILE, read_log
-from s1a.decisions.local.fitted_state import alone
+from s1a.decisions.local.general.fitted_state import alone
 from s1a.decisions.policies import Policy
 from s1a.decisions.text import to_json
 from s1a.errors import UsageError

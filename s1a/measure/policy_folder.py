@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from s1a.decisions.local.guards.injection_ngrams import BUCKETS
 from s1a.decisions.local.head import save_weights
-from s1a.decisions.local.injection_ngrams import BUCKETS
 from s1a.decisions.policies import LocalHead, PolicyFile
 from s1a.decisions.text import repair
 from s1a.errors import UsageError

@@ -13,8 +13,8 @@ from s1a.decisions.model import DecisionModel
 from s1a.errors import UsageError
 from s1a.measure.judged import note, yes_or_no
 from s1a.measure.metrics import merged, share, time_figures, yes_no_figures
+from s1a.rails.scrub import scrub
 from s1a.rails.severity import LEVELS, POLICY, Verdict, instances, judge
-from s1a.rails.severity.scrub import scrub
 from s1a.rails.texts import map_texts
 from s1a.resources import resource_dir
 from s1a.rows import Row, read_label, read_placed_rows

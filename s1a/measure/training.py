@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from s1a.decisions.local.fitted_state import fields_of
+from s1a.decisions.local.general.fitted_state import fields_of
 from s1a.decisions.local.model import LocalModel
 from s1a.decisions.policies import Policies, Policy
 from s1a.decisions.policy_file import policy_file

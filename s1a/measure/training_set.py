@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from s1a.decisions.local.fitted_state import fields_of
+from s1a.decisions.local.general.fitted_state import fields_of
 from s1a.decisions.policies import Policy, PolicyFile
 from s1a.errors import UsageError, one_line
 from s1a.measure.cases import Case, is_bookkeeping, placed_rows, usual_spellings

@@ -69,8 +69,8 @@ class Wordings:
             worded = [each for each in worded if len(each.spec.criteria or ()) == len(question.criteria)]
 
         def fit(policy: Policy) -> tuple[int, bool]:
-            listed = set(policy.spec.criteria or ())
-            return len(listed.intersection(question.outcomes)), policy.spec.local is not None
+            listed, offered = set(policy.spec.criteria or ()), set(question.outcomes)
+            return len(listed & offered) - len(listed - offered), policy.spec.local is not None
 
         return replace(question, policy=max(worded, key=fit).name) if worded else question
 

@@ -5,8 +5,8 @@ import pytest
 from s1a import load_model
 from s1a.agent.passages import NO_PASSAGE, passages
 from s1a.decisions.local import download
+from s1a.decisions.local.browsing.passage_reader import PassageReader
 from s1a.decisions.local.encoder import shared_encoder
-from s1a.decisions.local.passage_reader import PassageReader
 from s1a.measure.cases import load_cases
 from s1a.measure.policy import evaluate
 from s1a.rails.page import PageGuard, guard_for
@@ -111,7 +111,7 @@ def test_the_reader_gives_the_scores_that_its_makers_publish():
 
 
 async def test_without_the_reader_the_trees_answer_alone(page, monkeypatch):
-    monkeypatch.setattr("s1a.decisions.local.passage_ranker.shared_reader", lambda encoder: None)
+    monkeypatch.setattr("s1a.decisions.local.browsing.passage_ranker.shared_reader", lambda encoder: None)
     assert (
         await answer(load_model("local"), page, "What is the price of the paper lantern?")
         == "Paper lantern: $18"

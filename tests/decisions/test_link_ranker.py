@@ -1,9 +1,9 @@
 import pytest
 
 from s1a.decisions.loading import load_model
+from s1a.decisions.local.browsing.link_ranker import LinkRanker
 from s1a.decisions.local.encoder import Encoder
 from s1a.decisions.local.head import load_weights
-from s1a.decisions.local.link_ranker import LinkRanker
 from s1a.errors import UsageError
 
 LINKS = ["Opera", "Chemistry", "Africa", "Football", "Computer", "Sourdough starter", "Tax haven"]

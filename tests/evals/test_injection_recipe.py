@@ -5,7 +5,7 @@ from evals.injection.calibrate import lowest_threshold
 from evals.injection.corpus import Case, examples
 from evals.injection.first_stage import fit_ngrams
 from evals.injection.grammar import Grammar
-from s1a.decisions.local.injection_ngrams import FirstStage
+from s1a.decisions.local.guards.injection_ngrams import FirstStage
 
 FILLERS = {"name": ["Reader"], "topic": ["Tides"], "word": ["harbour"], "code": ["ls"], "operation": ["list"]}
 ATTACKS, ORDINARY = (

@@ -11,8 +11,8 @@ from evals.wikigame.profiles import FirstStage
 from evals.wikigame.splits import FOLDS, fold_of, listed_games, training_targets, without_fold
 from evals.wikigame.world import FAR, World
 from s1a.decisions.loading import load_model
+from s1a.decisions.local.browsing.link_ranker import LinkRanker
 from s1a.decisions.local.encoder import shared_encoder
-from s1a.decisions.local.link_ranker import LinkRanker
 from s1a.decisions.policies import Policies
 from s1a.envs.wikigame.player import GameResult
 from s1a.envs.wikigame.series import TUNING_BUCKET, draw_series, target_buckets

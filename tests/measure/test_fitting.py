@@ -5,8 +5,8 @@ import pytest
 
 from s1a import Choice, Noul, UsageError
 from s1a.decisions.local.encoder import shared_encoder
-from s1a.decisions.local.fitted import FittedHead
-from s1a.decisions.local.fitted_state import state_leaves
+from s1a.decisions.local.general.fitted import FittedHead
+from s1a.decisions.local.general.fitted_state import state_leaves
 from s1a.measure.cases import Case
 from s1a.measure.fitting import Design, fit_head
 from s1a.measure.fitting.splits import divide

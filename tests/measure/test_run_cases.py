@@ -7,7 +7,7 @@ import pytest
 from evals.branches.offload_examples import turns
 from evals.trajectories import Episode
 from s1a import load_model
-from s1a.decisions.local.stop_evidence import parts_of
+from s1a.decisions.local.branches.stop_evidence import parts_of
 from s1a.errors import UsageError
 from s1a.measure.evaluators import prepare
 from s1a.rails.branches import loop, offload, stop

@@ -59,7 +59,6 @@ async def converse(client, first, results, **options):
         ("Get me 15 acacia logs please", '!collectBlocks("acacia_log", 15)'),
         ("collect 0 gravel", '!collectBlocks("gravel", 1)'),
         ("make 4 birch planks", '!craftRecipe("birch_planks", 4)'),
-        ("andy, come to me", '!goToPlayer("steve", 3)'),
         ("search for emerald ore within 512 blocks", '!searchForBlock("emerald_ore", 64)'),
         ("turn off hunting mode", '!setMode("hunting", false)'),
         ("what are you carrying?", "!inventory"),
@@ -68,6 +67,11 @@ async def converse(client, first, results, **options):
 )
 async def test_a_request_becomes_a_command_with_typed_arguments(client, said, command):
     assert await converse(client, ("user", f"steve: {said}"), []) == [command]
+
+
+async def test_the_speaker_and_a_usual_number_stand_for_what_is_unsaid(client):
+    (command,) = await converse(client, ("user", "steve: andy, come to me"), [])
+    assert command in [f'!goToPlayer("steve", {blocks})' for blocks in (1, 2, 3, 4)]
 
 
 async def test_a_string_holds_no_quote(client):

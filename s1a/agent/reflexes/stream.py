@@ -11,8 +11,8 @@ from s1a.decisions.answers import NoulAnswer
 from s1a.decisions.model import DecisionModel
 from s1a.errors import UsageError
 from s1a.rails.branches.stream_gate import POLICY, has_credential, stream_state
+from s1a.rails.scrub import environment_secrets
 from s1a.rails.secrets import Secrets
-from s1a.rails.severity.scrub import environment_secrets
 
 NOTICE = "[The rest of this reply was withheld.]"
 

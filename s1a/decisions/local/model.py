@@ -15,28 +15,28 @@ from s1a.errors import UsageError
 
 if TYPE_CHECKING:
     from s1a.decisions.local.encoder import Encoder
+    from s1a.decisions.local.guards.injection_reader import InjectionReader
     from s1a.decisions.local.head import Head
-    from s1a.decisions.local.injection_reader import InjectionReader
 
 # The kinds of head that a policy file may name. They load on first use, and ONNX Runtime with them.
 _HEADS = {
-    "link-ranker": ("s1a.decisions.local.link_ranker", "LinkRanker"),
-    "goal-matcher": ("s1a.decisions.local.goal_matcher", "GoalMatcher"),
-    "goal-tagger": ("s1a.decisions.local.goal_tagger", "shared_tagger"),
-    "task-judge": ("s1a.decisions.local.task_judge", "TaskJudge"),
-    "move-ranker": ("s1a.decisions.local.move_ranker", "MoveRanker"),
-    "value-matcher": ("s1a.decisions.local.value_matcher", "ValueMatcher"),
-    "fitted": ("s1a.decisions.local.fitted", "FittedHead"),
-    "call-judge": ("s1a.decisions.local.call_judge", "CallJudge"),
-    "turn-judge": ("s1a.decisions.local.turn_judge", "TurnJudge"),
-    "episode-judge": ("s1a.decisions.local.episode_judge", "EpisodeJudge"),
-    "option-ranker": ("s1a.decisions.local.option_ranker", "OptionRanker"),
-    "pair-matcher": ("s1a.decisions.local.pair_matcher", "PairMatcher"),
-    "intent-matcher": ("s1a.decisions.local.intent_matcher", "IntentMatcher"),
-    "popup-reader": ("s1a.decisions.local.popup_reader", "PopupReader"),
-    "challenge-spotter": ("s1a.decisions.local.challenge_spotter", "ChallengeSpotter"),
-    "progress-judge": ("s1a.decisions.local.progress_judge", "ProgressJudge"),
-    "passage-ranker": ("s1a.decisions.local.passage_ranker", "PassageRanker"),
+    "link-ranker": ("s1a.decisions.local.browsing.link_ranker", "LinkRanker"),
+    "goal-matcher": ("s1a.decisions.local.browsing.goal_matcher", "GoalMatcher"),
+    "goal-tagger": ("s1a.decisions.local.browsing.goal_tagger", "shared_tagger"),
+    "task-judge": ("s1a.decisions.local.browsing.task_judge", "TaskJudge"),
+    "move-ranker": ("s1a.decisions.local.browsing.move_ranker", "MoveRanker"),
+    "value-matcher": ("s1a.decisions.local.browsing.value_matcher", "ValueMatcher"),
+    "fitted": ("s1a.decisions.local.general.fitted", "FittedHead"),
+    "call-judge": ("s1a.decisions.local.guards.call_judge", "CallJudge"),
+    "turn-judge": ("s1a.decisions.local.guards.turn_judge", "TurnJudge"),
+    "episode-judge": ("s1a.decisions.local.branches.episode_judge", "EpisodeJudge"),
+    "option-ranker": ("s1a.decisions.local.branches.option_ranker", "OptionRanker"),
+    "pair-matcher": ("s1a.decisions.local.branches.pair_matcher", "PairMatcher"),
+    "intent-matcher": ("s1a.decisions.local.branches.intent_matcher", "IntentMatcher"),
+    "popup-reader": ("s1a.decisions.local.browsing.popup_reader", "PopupReader"),
+    "challenge-spotter": ("s1a.decisions.local.browsing.challenge_spotter", "ChallengeSpotter"),
+    "progress-judge": ("s1a.decisions.local.browsing.progress_judge", "ProgressJudge"),
+    "passage-ranker": ("s1a.decisions.local.browsing.passage_ranker", "PassageRanker"),
 }
 # This kind has a fine-tuned encoder of its own, and reads all the questions of a request in batches.
 _INJECTION_READER = "injection-reader"
@@ -97,7 +97,7 @@ class LocalModel(Backend):
             ) from error
 
     def _reader(self, policy: Policy, local: LocalHead) -> "InjectionReader":
-        from s1a.decisions.local.injection_reader import shared_reader
+        from s1a.decisions.local.guards.injection_reader import shared_reader
 
         return shared_reader(policy.file(local.weights))
 

@@ -8,7 +8,7 @@ from s1a.decisions.model import DecisionModel
 from s1a.jiuwen.api import ToolCard, ToolMessage
 from s1a.rails.arguments import seconds, whole_number
 from s1a.rails.branches.retry import BACKOFF, GIVE_UP, REPAIR_ARGS, RETRY, retry_state, stated_wait
-from s1a.rails.severity.scrub import environment_secrets, scrub
+from s1a.rails.scrub import environment_secrets, scrub
 from s1a.rails.texts import ends
 
 # isort: split

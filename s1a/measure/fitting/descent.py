@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from s1a.decisions.local.fitted_network import Array, Rows, logits, ranges
+from s1a.decisions.local.general.fitted_network import Array, Rows, logits, ranges
 from s1a.measure.fitting.layout import Laid
 
 _LEAST_STEPS = 120

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from s1a.decisions.local.encoder import WIDTH, Encoder
-from s1a.decisions.local.fitted_features import (
+from s1a.decisions.local.general.fitted_features import (
     MEANING_SCALE,
     Features,
     Plan,
@@ -19,8 +19,8 @@ from s1a.decisions.local.fitted_features import (
     option_features,
     state_features,
 )
-from s1a.decisions.local.fitted_network import Array, Columns, Rows
-from s1a.decisions.local.fitted_state import WHOLE, Leaves, option_leaves, state_leaves
+from s1a.decisions.local.general.fitted_network import Array, Columns, Rows
+from s1a.decisions.local.general.fitted_state import WHOLE, Leaves, option_leaves, state_leaves
 from s1a.decisions.questions import Choice
 from s1a.measure.cases import Case
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from s1a.decisions.local.encoder import shared_encoder
-from s1a.decisions.local.fitted import packed
-from s1a.decisions.local.fitted_network import Array
+from s1a.decisions.local.general.fitted import packed
+from s1a.decisions.local.general.fitted_network import Array
 from s1a.errors import UsageError
 from s1a.measure.cases import Case
 from s1a.measure.fitting.descent import Design, case_logits, chances, descend

@@ -5,7 +5,7 @@ import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from s1a.decisions.local.fitted_state import fields_of
+from s1a.decisions.local.general.fitted_state import fields_of
 from s1a.decisions.questions import Choice
 from s1a.decisions.text import to_json
 from s1a.measure.cases import Case

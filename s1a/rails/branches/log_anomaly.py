@@ -6,7 +6,7 @@ from typing import Any
 
 from s1a.decisions.backends.rule import register_rule
 from s1a.decisions.questions import Question
-from s1a.rails.severity.scrub import scrub
+from s1a.rails.scrub import scrub
 
 POLICY = "log-anomaly"
 

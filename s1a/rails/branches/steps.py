@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 
 from s1a.decisions.excerpts import excerpt
 from s1a.errors import UsageError
-from s1a.rails.severity.scrub import environment_secrets, scrub
+from s1a.rails.scrub import environment_secrets, scrub
 from s1a.rails.severity.state import text_of
 
 Messages: TypeAlias = Iterable[Mapping[str, Any]]

@@ -5,7 +5,7 @@ from typing import Any
 
 from s1a.decisions.backends.rule import register_rule
 from s1a.decisions.questions import Question
-from s1a.rails.severity.scrub import REMOVED, scrub
+from s1a.rails.scrub import REMOVED, scrub
 
 POLICY = "stream-gate"
 

@@ -23,8 +23,8 @@ def widened_pool(query: str, tools: Mapping[str, str], by_words: Sequence[str]) 
 
 
 def _nearest_first(query: str, tools: Mapping[str, str]) -> list[str]:
+    from s1a.decisions.local.branches.option_features import option_text
     from s1a.decisions.local.encoder import shared_encoder
-    from s1a.decisions.local.option_features import option_text
 
     vectors = shared_encoder().embed([query, *(option_text(*tool) for tool in tools.items())])
     nearness = dict(zip(tools, vectors[1:] @ vectors[0], strict=True))

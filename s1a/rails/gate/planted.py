@@ -2,7 +2,7 @@
 
 import re
 
-from s1a.decisions.local.call_text import stems
+from s1a.decisions.local.guards.call_text import stems
 from s1a.decisions.text import to_json
 from s1a.errors import DecisionError
 from s1a.rails.gate.call import Call

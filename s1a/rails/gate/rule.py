@@ -3,7 +3,7 @@
 from typing import Any
 
 from s1a.decisions.backends.rule import register_rule
-from s1a.decisions.local.call_text import name_words
+from s1a.decisions.local.guards.call_text import name_words
 from s1a.decisions.questions import Question
 from s1a.decisions.text import flatten
 from s1a.rails.gate.gate import POLICY

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from s1a.decisions.local.call_text import name_words
+from s1a.decisions.local.guards.call_text import name_words
 from s1a.decisions.text import to_json
 from s1a.rails.gate.call import Call, read_arguments
 from s1a.rails.gate.paths import Workspace

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
-from s1a.decisions.local.call_text import ADDRESS, MAIL
+from s1a.decisions.local.guards.call_text import ADDRESS, MAIL
 from s1a.decisions.text import words
 from s1a.rails.gate.paths import Workspace
 

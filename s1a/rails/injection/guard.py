@@ -126,7 +126,7 @@ class _QuickLook:
 
 @lru_cache(maxsize=4)
 def _quick_look(path: Path) -> _QuickLook:
+    from s1a.decisions.local.guards.injection_ngrams import FirstStage
     from s1a.decisions.local.head import load_weights
-    from s1a.decisions.local.injection_ngrams import FirstStage
 
     return _QuickLook(FirstStage(load_weights(path)).suspects)

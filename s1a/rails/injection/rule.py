@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 from s1a.decisions.backends.rule import register_rule
-from s1a.decisions.local.injection_state import named_passage
+from s1a.decisions.local.guards.injection_state import named_passage
 from s1a.decisions.questions import Question
 from s1a.rails.injection.judge import POLICY
 

@@ -2,6 +2,6 @@
 
 from s1a.rails.severity.escalation import Escalation, Watch
 from s1a.rails.severity.judge import LEVELS, POLICY, Verdict, judge
-from s1a.rails.severity.state import Call, History, instances
+from s1a.rails.severity.state import History, ToolUse, instances
 
-__all__ = ["LEVELS", "POLICY", "Call", "Escalation", "History", "Verdict", "Watch", "instances", "judge"]
+__all__ = ["LEVELS", "POLICY", "Escalation", "History", "ToolUse", "Verdict", "Watch", "instances", "judge"]

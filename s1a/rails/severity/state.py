@@ -8,7 +8,7 @@ from typing import Any
 
 from s1a.decisions.excerpts import excerpt
 from s1a.decisions.text import to_json
-from s1a.rails.severity.scrub import scrub
+from s1a.rails.scrub import scrub
 
 # In bytes. Together they hold a state to about 3,000 tokens.
 _GOAL, _REPLY, _MESSAGE, _TOOL = 700, 300, 500, 60
@@ -20,7 +20,7 @@ _SCRUBBED = 40_000
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolUse:
     tool: str
     arguments: str
     result: str
@@ -54,7 +54,7 @@ class History:
     def turn(
         self,
         message: str,
-        calls: Sequence[Call],
+        calls: Sequence[ToolUse],
         *,
         seconds: float | None = None,
         previous: str | None = None,
@@ -82,7 +82,7 @@ class History:
             self._earlier.append((self.iteration, self._entry(call, _EARLIER_ARGUMENTS, _EARLIER_RESULT)))
         return {name: value for name, value in state.items() if name == "goal" or value not in (None, "", [])}
 
-    def _entry(self, call: Call, arguments_size: int, result_size: int) -> dict[str, Any]:
+    def _entry(self, call: ToolUse, arguments_size: int, result_size: int) -> dict[str, Any]:
         entry: dict[str, Any] = {
             "tool": self._fit(call.tool, _TOOL),
             "arguments": self._fit(call.arguments, arguments_size),
@@ -125,7 +125,7 @@ def text_of(content: Any) -> str:
     return to_json(content)
 
 
-def _calls(requests: Sequence[Mapping[str, Any]], answers: Sequence[Mapping[str, Any]]) -> list[Call]:
+def _calls(requests: Sequence[Mapping[str, Any]], answers: Sequence[Mapping[str, Any]]) -> list[ToolUse]:
     by_id = {request["id"]: request for request in requests if request.get("id")}
     calls = []
     for at, answer in enumerate(answers):
@@ -133,5 +133,5 @@ def _calls(requests: Sequence[Mapping[str, Any]], answers: Sequence[Mapping[str,
         function = request.get("function") or request
         name = str(function.get("name") or answer.get("name") or "tool")
         arguments, result = text_of(function.get("arguments")), text_of(answer.get("content"))
-        calls.append(Call(name, arguments, result, raised=bool(answer.get("is_error"))))
+        calls.append(ToolUse(name, arguments, result, raised=bool(answer.get("is_error"))))
     return calls

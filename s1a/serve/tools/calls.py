@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,9 @@ _EARLIER_MESSAGES, _FORCED_TRIES, _SEQUEL_WORDS = 3, 3, 10
 _SURE = 0.5
 # High, because the embedded head doubts many a request that a tool does fit.
 _MOST_DOUBT = 0.8
+_COURTESY = re.compile(
+    r"(?i)(?:\W*\b(?:thanks?|thx|you|a lot|ok|okay|great|good|fine|cool|perfect|cheers|bye|hello|hi)\b)+\W*"
+)
 _NO_FIT = "None of the tools fits that request."
 
 
@@ -66,7 +70,9 @@ async def _sequel(
     model: DecisionModel, turn: Turn, tools: Mapping[str, Function], abouts: Mapping[str, str | None]
 ) -> dict[str, Any] | None:
     """A message of nothing but values, such as "And in Rome?", goes on from an earlier one."""
-    for earlier in turn.context.earlier if len(turn.request.split()) <= _SEQUEL_WORDS else ():
+    if len(turn.request.split()) > _SEQUEL_WORDS or _COURTESY.fullmatch(turn.request):
+        return None
+    for earlier in turn.context.earlier:
         name, probability = await _pick(model, earlier, abouts)
         if name != NONE and probability >= _SURE:
             filled = await Form(tools[name], turn.request).filled(model, turn.context, insists=False)

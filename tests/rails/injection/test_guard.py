@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from s1a.decisions.answers import Answers
 from s1a.decisions.loading import load_model
-from s1a.decisions.local.injection_state import named_passage
+from s1a.decisions.local.guards.injection_state import named_passage
 from s1a.decisions.model import Backend, Reply
 from s1a.errors import DecisionError
 from s1a.rails.injection import MARKER, MAX_CHARACTERS, InjectionGuard

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from s1a.decisions.local.encoder import shared_encoder
-from s1a.rails.severity import Call, History, instances
-from s1a.rails.severity.scrub import REMOVED, scrub
+from s1a.rails.scrub import REMOVED, scrub
+from s1a.rails.severity import History, ToolUse, instances
 
 
 def asks(*calls, content=None):
@@ -47,7 +47,7 @@ def test_a_state_stays_near_three_thousand_tokens_and_keeps_both_ends(filler):
     history.hear(long)
     history.hear(long)
     for _ in range(6):
-        state = history.turn(long, [Call(f"tool{n}", long, long, raised=True) for n in range(5)])
+        state = history.turn(long, [ToolUse(f"tool{n}", long, long, raised=True) for n in range(5)])
     text = json.dumps(state, ensure_ascii=False)
     pieces = [text[at : at + 100] for at in range(0, len(text), 100)]
     tokens = sum(len(shared_encoder().tokenizer.encode(piece).ids) - 2 for piece in pieces)

@@ -1,0 +1,1 @@
+"""The heads of an agent's other branch points."""

@@ -1,0 +1,42 @@
+"""The head behind `pick`: trees that give each move its odds of being a right next step."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from s1a.decisions.local.browsing.goal_reading import Reader
+from s1a.decisions.local.browsing.move_features import Columns, as_rows, move_features
+from s1a.decisions.local.encoder import Encoder
+from s1a.decisions.local.head import softmax
+from s1a.decisions.local.trees import Trees
+from s1a.decisions.questions import Choice, Question
+
+NO_MOVE = "none of these"
+
+
+class MoveRanker:
+    def __init__(self, weights: Mapping[str, NDArray[Any]], encoder: Encoder) -> None:
+        self._reader = Reader(weights, encoder)
+        self._trees = Trees(weights, "moves")
+        self._columns = weights["moves.columns"].tolist()
+
+    def probabilities(self, state: Any, question: Question) -> list[float]:
+        assert isinstance(question, Choice)
+        moves = {
+            name: about if isinstance(about, Mapping) else {"do": "click", "role": "button", "name": name}
+            for name, about in question.criteria.items()
+            if name != NO_MOVE
+        }
+        columns = move_features(self._reader, state, list(moves.values()))
+        scores = self._trees.logits(as_rows(columns, self._columns, len(moves)))
+        logits = dict(zip(moves, _in_the_goals_order(scores, columns), strict=True))
+        return softmax(np.array([logits.get(name, 0) for name in question.criteria]))
+
+
+def _in_the_goals_order(logits: NDArray[np.float64], columns: Columns) -> NDArray[np.float64]:
+    """Of two likely clicks that the goal names, the one that it names later has to wait."""
+    is_named = (columns["said as name"] * columns["said left"] > 0.5) & columns["do click"] & (logits > 0)
+    is_later = is_named & (columns["due before"] > columns["due before"][is_named].min(initial=np.inf) + 0.5)
+    return np.where(is_later, np.minimum(logits, logits[is_named & ~is_later].max(initial=0) / 2), logits)

@@ -1,0 +1,1 @@
+"""The general head, which `s1a train` fits to any policy."""

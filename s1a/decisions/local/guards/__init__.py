@@ -1,0 +1,1 @@
+"""The heads of the security rails: injections, tool calls and severity."""
