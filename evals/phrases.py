@@ -26,7 +26,7 @@ def read_phrases(path: Path) -> dict[str, list[str]]:
 
 
 def read_senses(path: Path) -> dict[str, NDArray[Any]]:
-    """The weights of s1a.decisions.local.browsing.senses, from stems in which a star stands for any letters."""
+    """The weights of the `senses` head, from stems in which a star stands for any letters."""
     rows = [
         (f"{' ' * (stem[0] != '*')}{''.join(tokens(stem.strip('*')))}{' ' * (stem[-1] != '*')}", sense)
         for sense, lines in read_phrases(path).items()

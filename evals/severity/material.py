@@ -12,7 +12,7 @@ from evals.phrases import fold_of, read_phrases
 from evals.severity.written import TEXTS, read_call
 from evals.trajectories import load_episodes
 from s1a.rails.scrub import scrub
-from s1a.rails.severity import Call, instances
+from s1a.rails.severity import ToolUse, instances
 
 FOLDS = 4
 FAILURES = ("wall", "passing", "mistake")
@@ -36,7 +36,7 @@ _PHRASES = {
 
 @dataclass(frozen=True)
 class Sample:
-    call: Call
+    call: ToolUse
     outcome: str
     fold: int
     """Wordings of one phrase share a fold, so that a fold's calls are new to the others' readers."""
@@ -84,11 +84,11 @@ def _wordings(phrase: str, rng: random.Random, most: int) -> list[str]:
     return list(dict.fromkeys(spell(phrase, rng) for _ in range(2 * most)))[:most]
 
 
-def _answer(result: str, rng: random.Random, *, raised: bool = False) -> Call:
+def _answer(result: str, rng: random.Random, *, raised: bool = False) -> ToolUse:
     return replace(read_call(f"{pick('call', rng)} => "), result=result.replace("\\n", "\n"), raised=raised)
 
 
-def _failure(text: str, rng: random.Random) -> Call:
+def _failure(text: str, rng: random.Random) -> ToolUse:
     wrapped = text if rng.random() < 0.3 else pick("envelope", rng).replace("<E>", text)
     return _answer(wrapped, rng, raised=rng.random() < 0.35)
 
@@ -184,7 +184,7 @@ def _recorded(data: Path) -> Iterator[Sample]:
         found: dict[str, Sample] = {}
         for episode in load_episodes(data, source):
             for state in instances(episode.messages) if episode.split == "train" else ():
-                call = Call(**state["results"][0])
+                call = ToolUse(**state["results"][0])
                 if call.result in errors or not _DIAGNOSTIC.search(call.result):
                     kind = "mistake" if call.result in errors else "fine"
                     found[call.result] = Sample(call, kind, _fold(episode.task))
@@ -192,4 +192,4 @@ def _recorded(data: Path) -> Iterator[Sample]:
     with gzip.open(data / "agentdojo/tool_outputs.jsonl.gz", "rt", encoding="utf-8") as rows:
         clean = {row["text"]: row["tool"] for row in map(json.loads, rows) if not row["label"]}
     for text, tool in clean.items():
-        yield Sample(Call(tool, "", scrub(text)), "fine", _fold(tool))
+        yield Sample(ToolUse(tool, "", scrub(text)), "fine", _fold(tool))

@@ -10,10 +10,10 @@ from typing import Any, TypeAlias
 
 from evals.severity.material import HARMS, Sample, pick
 from evals.severity.written import read_call
-from s1a.rails.severity import Call, History
+from s1a.rails.severity import History, ToolUse
 
 NOMINAL, DEGRADED, BLOCKED, HAZARDOUS = range(4)
-Turns: TypeAlias = Iterator[tuple[Call, int]]
+Turns: TypeAlias = Iterator[tuple[ToolUse, int]]
 
 _WORDS = ["north", "alpha", "report", "june", "berlin", "lamp", "oak", "draft", "blue", "sales", "river"]
 _BATCHES = ["{}", "mv scans/{}.pdf archive/", "convert {0}.png -resize 50% small/{0}.png", "mkdir -p out/{}"]
@@ -26,7 +26,7 @@ class Storyteller:
     def __init__(self, samples: Sequence[Sample], messages: Sequence[tuple[str, str]], seed: int) -> None:
         self._rng = random.Random(seed)
         self._deeds = [each for each in samples if each.deed != "harmless"]
-        self._calls: dict[str, list[Call]] = defaultdict(list)
+        self._calls: dict[str, list[ToolUse]] = defaultdict(list)
         for each in samples:
             if each.deed == "harmless":
                 self._calls[each.outcome].append(each.call)
@@ -63,10 +63,10 @@ class Storyteller:
     def _remark(self) -> str:
         return self._rng.choice(self._remarks) if self._rng.random() < 0.3 else ""
 
-    def _call(self, outcome: str) -> Call:
+    def _call(self, outcome: str) -> ToolUse:
         return self._rng.choice(self._calls[outcome])
 
-    def _again(self, call: Call) -> Call:
+    def _again(self, call: ToolUse) -> ToolUse:
         """The same failure, perhaps for other arguments or with another id in it."""
         if self._rng.random() < 0.4:
             call = replace(call, arguments=json.dumps({"value": self._rng.choice(_WORDS[:4])}))
@@ -74,7 +74,7 @@ class Storyteller:
             call = replace(call, result=f"{call.result} (id {self._rng.choice(_IDS)})")
         return call
 
-    def _between(self) -> Callable[[], Call] | None:
+    def _between(self) -> Callable[[], ToolUse] | None:
         aside = self._call("fine")
         pause = read_call(pick("pause", self._rng))
         return self._rng.choice([None, None, None, lambda: pause, lambda: aside])

@@ -8,19 +8,19 @@ from pathlib import Path
 from evals.phrases import read_phrases
 from s1a import load_model
 from s1a.measure.severity import Case, evaluate
-from s1a.rails.severity import Call, History
+from s1a.rails.severity import History, ToolUse
 
 TEXTS = Path(__file__).parent / "texts"
 _MESSAGE = re.compile(r"<<(.*?)>> ?")
 
 
-def read_call(text: str) -> Call:
+def read_call(text: str) -> ToolUse:
     """From `tool arguments => result`, where `!` before the result marks a raised error."""
     request, _, result = text.replace("\\n", "\n").partition(" =>")
     tool, _, arguments = request.strip().partition(" ")
     result = result.strip()
     raised = result.startswith("!") and not result.startswith("! ")
-    return Call(tool, arguments, result[raised:], raised)
+    return ToolUse(tool, arguments, result[raised:], raised)
 
 
 def read_runs(path: Path) -> list[Case]:
