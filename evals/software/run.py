@@ -1,7 +1,7 @@
 """Measures the agent on real software that no head was trained on, started on loopback.
 
     python -m evals.software.run                                the 60 test tasks
-    python -m evals.software.run --set development --verbose    95 others, for tuning
+    python -m evals.software.run --set development --verbose    132 others, for tuning
 
 The software is Django's admin, which is installed into the cache folder, and Debian's python3-doc and
 MediaWiki (`apt-get install python3-doc mediawiki php-cli php-sqlite3`). The test tasks were written

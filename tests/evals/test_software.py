@@ -41,8 +41,8 @@ async def test_the_agent_does_a_slice_of_the_development_tasks(name):
 def test_the_two_sets_share_no_goal_and_no_expected_state():
     test, development = load_tasks("test"), load_tasks("development")
     assert Counter(task.site for task in test) == {"django": 26, "docs": 16, "mediawiki": 18}
-    assert len(development) == 95
-    assert len({task.goal for task in test + development}) == 155
+    assert len(development) == 132
+    assert len({task.goal for task in test + development}) == 192
     aims = [
         {(task.site, aim) for task in tasks for aim in [*task.ends_at, *(one.name for one in task.changes)]}
         for tasks in (test, development)
