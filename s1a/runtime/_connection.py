@@ -32,6 +32,7 @@ from s1a.runtime.urls import origin
 
 _LEAST_START_SECONDS = 30.0
 _CLOSING_SECONDS = 10.0
+_SWEEPING_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Connection:
             raise SetupError(f"Playwright did not start ({reason(error)}); reinstall it.") from None
         self.on_close(playwright.stop)
         browser = await (self._launch(playwright, await finding) if finding else self._attach(playwright))
-        self.on_close(browser.close)  # for an attached browser, this only disconnects
+        self.on_close(lambda: self._leave(browser))
         if source.cdp_url is not None and state is None and browser.contexts:
             self.context = browser.contexts[0]
             return
@@ -108,6 +109,12 @@ class Connection:
             # Whatever is already gone fails to close, and the rest must be closed all the same.
             with contextlib.suppress(Exception):
                 await asyncio.wait_for(self._closers.pop()(), _CLOSING_SECONDS)
+
+    async def _leave(self, browser: Browser) -> None:
+        if self.source.launches and not browser.is_connected():
+            # Playwright deletes a dead browser's profile unawaited, and stopping it would cut that short.
+            await asyncio.sleep(_SWEEPING_SECONDS)
+        await browser.close()  # for an attached browser, this only disconnects
 
     def _dead_end(self) -> ProxySettings | None:
         """Speculative loads pass no filter, so all but the allowed hosts get a proxy that is not there.
