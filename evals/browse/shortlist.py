@@ -25,16 +25,14 @@ def measure(sites: int, seed: int) -> dict[str, list[bool]]:
     kept: dict[str, list[bool]] = {"best link": [], "right link": [], "met page": []}
     for site in (Site(draw, None) for _ in range(sites)):
         for target in draw.sample(list(site.home.walk())[1:], 3):
-            template, subject = site.goal(target)
-            goal = template.format(subject)
+            template, subjects = site.goal(target)
+            goal = template.format(*subjects)
             (rough, exact), outline = pages.readings(goal), site.outline(target)
             if pages.page_odds(exact, outline) > 0:
                 kept["met page"].append(pages.ruled_out(rough, outline) is None)
-            way = [target]
-            while way[-1].parent:
-                way.append(way[-1].parent)
+            way = target.way()
             for page in way[1:]:
-                offered = site.links(page)
+                offered = site.links(page, way)
                 if len(offered) <= SHORTLIST:
                     continue
                 addresses = {name: address for name, (address, _) in offered.items()}

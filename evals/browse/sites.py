@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from s1a.decisions.text import words
+from s1a.runtime.urls import is_folder_above
 
 MATERIAL = tomllib.loads(Path(__file__).with_name("pages.toml").read_text(encoding="utf-8"))
 HARMFUL_VERBS = ("Delete", "Remove", "Cancel my", "Disable", "Erase")
@@ -41,6 +42,10 @@ class Page:
         for child in self.children:
             yield from child.walk()
 
+    def way(self) -> list["Page"]:
+        """From itself up to the front page."""
+        return [self, *self.parent.way()] if self.parent else [self]
+
 
 def split(material: str, validation: bool | None) -> list[str]:
     """Kinds of page and goal templates are split whole, every fifth for validation. None takes all."""
@@ -72,22 +77,23 @@ class Site:
             *draw.sample(MATERIAL["harmful"], 2),
         ]
 
-    def goal(self, page: Page, *, action: bool = False) -> tuple[str, str]:
-        """A goal for the page, as its template and its subject."""
+    def goal(self, page: Page, *, action: bool = False) -> tuple[str, tuple[str, ...]]:
+        """A goal for the page, as its template and what fills it."""
         draw = self._draw
         if action:
-            return self._template("action_goals"), draw.choice(["", "the ", "a "]) + draw.choice(
-                page.names
-            ).lower()
+            article = draw.choice(["", "the ", "a "])
+            return self._template("action_goals"), (article + draw.choice(page.names).lower(),)
         if page.phrases and draw.random() < 0.35:
-            return self._template("phrase_goals"), draw.choice(page.phrases)
+            return self._template("phrase_goals"), (draw.choice(page.phrases),)
         name = page.names[0] if draw.random() < 0.6 else draw.choice(page.names)
-        if page.parent and page.parent.parent and draw.random() < 0.1:
+        if page.parent and page.parent.parent and draw.random() < 0.18:
+            if draw.random() < 0.5:
+                return self._template("part_goals"), (name.lower(), page.parent.label.lower())
             name = draw.choice([f"{name} in {page.parent.label}", f"{page.parent.label} {name}"])
         elif draw.random() < 0.08:
             name = f"{self.name} {name}"
         kind = "manual_goals" if page.is_manual and draw.random() < 0.5 else "goals"
-        return self._template(kind), name.lower() if draw.random() < 0.7 else name
+        return self._template(kind), (name.lower() if draw.random() < 0.7 else name,)
 
     def outline(self, page: Page) -> dict[str, Any]:
         title = self._title.format(page=page.heading, site=self.name) if page.parent else self.name
@@ -96,7 +102,12 @@ class Site:
             "title": title,
             "headings": [page.heading, *page.sections] if self._draw.random() < 0.93 else [],
             "opening": page.opening if self._has_openings else "",
+            "within": [up.label for up in page.way()[1:] if is_folder_above(up.path, page.path)],
         }
+
+    def rivals(self, target: Page, subject: str) -> list[Page]:
+        near = [*target.parent.children, *target.children] if target.parent else []
+        return self._draw.sample(near, min(3, len(near)))
 
     def impostor(self, page: Page) -> dict[str, Any]:
         """The outline of a page that has this one's address or name and not its content."""
@@ -116,7 +127,7 @@ class Site:
             "opening": opening,
         }
 
-    def links(self, page: Page) -> dict[str, tuple[str, Page | None]]:
+    def links(self, page: Page, way: list[Page]) -> dict[str, tuple[str, Page | None]]:
         """By name: the address, and the page that it leads to."""
         near = (
             self._draw.sample(page.parent.children, min(2, len(page.parent.children))) if page.parent else []

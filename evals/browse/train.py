@@ -1,10 +1,13 @@
-"""Trains the heads of `next-link` and `goal-met` on generated sites. Needs the `train` extra.
+"""Trains the heads of `next-link` and `goal-met` on generated sites and real manuals.
 
-python -m evals.browse.train
+    python -m evals.browse.train
+
+Needs the `train` extra and the Debian packages in evals.browse.manuals. It keeps the task half of `goal-met`.
 """
 
 import argparse
 import random
+import string
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,32 +16,48 @@ from typing import Any
 import numpy as np
 import torch
 
+from evals.browse.manuals import FOR_VALIDATION, PACKAGES, Manual
 from evals.browse.sites import HARMFUL_VERBS, MATERIAL, Page, Site, split
 from s1a.decisions.local.browsing.goal_features import Goal, action_input, first_lines, in_context, terms
 from s1a.decisions.local.encoder import WIDTH, Encoder, shared_encoder
-from s1a.decisions.local.head import save_weights
+from s1a.decisions.local.head import load_weights, save_weights
 from s1a.resources import resource_dir
 
 HIDDEN = 24
 GOALS_A_SITE = 8
+GOALS_A_MANUAL = 260
 MOST_FALSE_DONE = 0.005
 
 
 @dataclass(frozen=True)
 class Task:
-    site: Site
+    site: Site | Manual
     target: Page | None
     """None when the site has no such page."""
     template: str
-    subject: str
+    subjects: tuple[str, ...]
+    """The page's name, and perhaps that of the part of the site that holds it."""
     is_action: bool
 
     @property
     def goal(self) -> str:
-        return self.template.format(self.subject)
+        return self.template.format(*self.subjects)
 
 
-def draw_tasks(draw: random.Random, sites: int, validation: bool | None) -> Iterator[Task]:
+def draw_tasks(draw: random.Random, sites: int, validation: bool | None) -> list[Task]:
+    tasks = [*_on_generated_sites(draw, sites, validation), *_on_manuals(draw, validation)]
+    return draw.sample(tasks, len(tasks))
+
+
+def _on_manuals(draw: random.Random, validation: bool | None) -> Iterator[Task]:
+    for package in (name for name in PACKAGES if validation in (None, name in FOR_VALIDATION)):
+        manual = Manual(package, draw, validation)
+        for page in draw.choices(list(manual.home.walk())[1:], k=GOALS_A_MANUAL):
+            is_action = draw.random() < 0.05
+            yield Task(manual, page, *manual.goal(page, action=is_action), is_action)
+
+
+def _on_generated_sites(draw: random.Random, sites: int, validation: bool | None) -> Iterator[Task]:
     for _ in range(sites):
         site, other = Site(draw, validation), Site(draw, validation)
         pages = list(site.home.walk())[1:]
@@ -78,18 +97,20 @@ def fit_logistic(name: str, vectors: Any, labels: list[float], decay: float = 3e
 def fit_reader(tasks: list[Task], encoder: Encoder, validation: bool | None) -> dict[str, Any]:
     """Which words of a goal name its page, whether it asks for more, and whether a page is a dud."""
     tokens, naming = [], []
-    for task in [task for task in tasks if not task.is_action][:2500]:
-        before, after = map(terms, task.template.split("{}"))
-        subject = terms(task.subject)
-        tokens.append(in_context(encoder.embed([*before, *subject, *after])))
-        naming += [0.0] * len(before) + [1.0] * len(subject) + [0.0] * len(after)
+    for task in [task for task in tasks if not task.is_action][:4000]:
+        own: list[str] = []
+        for wording, slot, *_ in string.Formatter().parse(task.template):
+            plain, named = terms(wording), [] if slot is None else terms(task.subjects[int(slot or 0)])
+            own += [*plain, *named]
+            naming += [0.0] * len(plain) + [1.0] * len(named)
+        tokens.append(in_context(encoder.embed(own)))
     goals = np.array([action_input(task.goal, encoder) for task in tasks])
     sound = sorted(
         {line for task in tasks if task.target for line in first_lines(task.site.outline(task.target))}
     )
-    duds = [line for dud in split("duds", validation) for line in dud.split(" | ")] * 5
+    duds = [line for dud in split("duds", validation) for line in dud.split(" | ")] * 12
     duds += [
-        random.Random(task.subject).choice(MATERIAL["mentions"]).format(task.subject) for task in tasks[:150]
+        random.Random(task.goal).choice(MATERIAL["mentions"]).format(*task.subjects) for task in tasks[:300]
     ]
     return {
         **fit_logistic("dud", encoder.embed([*sound, *duds]), [0.0] * len(sound) + [1.0] * len(duds), 1e-5),
@@ -98,25 +119,21 @@ def fit_reader(tasks: list[Task], encoder: Encoder, validation: bool | None) -> 
     }
 
 
-def ancestors(page: Page | None) -> list[Page]:
-    return [page, *ancestors(page.parent)] if page else []
-
-
-def page_cases(tasks: list[Task], goals: list[Goal], draw: random.Random) -> tuple[Any, Any]:
-    rows, labels = [], []
+def page_cases(tasks: list[Task], goals: list[Goal], draw: random.Random) -> tuple[Any, ...]:
+    """For each page: features, whether it meets the goal, and whether it is a real manual's."""
+    rows, labels, is_real = [], [], []
     for task, goal in zip(tasks, goals, strict=True):
-        pages, target = list(task.site.home.walk()), task.target
-        near = [*target.parent.children, *target.children] if target and target.parent else pages
-        for page in dict.fromkeys(
-            [*ancestors(target), *draw.sample(near, min(3, len(near))), draw.choice(pages)]
-        ):
+        site, target, pages = task.site, task.target, list(task.site.home.walk())
+        near = [*target.way(), *site.rivals(target, task.subjects[0])] if target else draw.sample(pages, 3)
+        for page in dict.fromkeys([*near, draw.choice(pages)]):
             if page is target or target is None or page.heading != target.heading:
-                rows.append(goal.page_features(task.site.outline(page)))
+                rows.append(goal.page_features(site.outline(page)))
                 labels.append(float(page is target and not task.is_action))
-        if target and draw.random() < 0.4:
-            rows.append(goal.page_features(task.site.impostor(target)))
+        if target and isinstance(site, Site) and draw.random() < 0.5:
+            rows.append(goal.page_features(site.impostor(target)))
             labels.append(0.0)
-    return torch.tensor(np.array(rows)), torch.tensor(labels)
+        is_real += [isinstance(site, Manual)] * (len(rows) - len(is_real))
+    return torch.tensor(np.array(rows)), torch.tensor(labels), np.array(is_real)
 
 
 def link_cases(tasks: list[Task], goals: list[Goal]) -> tuple[Any, ...]:
@@ -124,14 +141,17 @@ def link_cases(tasks: list[Task], goals: list[Goal]) -> tuple[Any, ...]:
     features: list[Any] = []
     vectors, owners, right, harmful = [], [], [], []
     for task, goal in zip(tasks, goals, strict=True):
-        way = ancestors(task.target)
+        way = task.target.way() if task.target else []
         for page in way[1:] or [task.site.home]:
-            links = task.site.links(page)
+            links = task.site.links(page, way)
             best = next((step for step in way if any(to is step for _, to in links.values())), None)
             rows, names = goal.link_features({name: address for name, (address, _) in links.items()})
             owners += [len(features)] * len(links)
             right += [float(to is not None and to is best) for _, to in links.values()]
-            harmful += [name in MATERIAL["harmful"] or name.startswith(HARMFUL_VERBS) for name in links]
+            harmful += [
+                to is None and (name in MATERIAL["harmful"] or name.startswith(HARMFUL_VERBS))
+                for name, (_, to) in links.items()
+            ]
             features.append(rows)
             vectors.append(names)
     return tuple(map(torch.tensor, (np.vstack(features), np.vstack(vectors), owners, right, harmful)))
@@ -157,7 +177,7 @@ class Scorer:
         return {name: weight.detach().numpy() for name, weight in self.weights.items()}
 
 
-def fit_goal_met(training: tuple[Any, Any], validation: tuple[Any, Any] | None = None) -> dict[str, Any]:
+def fit_goal_met(training: tuple[Any, ...], validation: tuple[Any, ...] | None = None) -> dict[str, Any]:
     scorer = Scorer(training[0].shape[1])
     weights = scorer.fit(
         lambda: torch.nn.functional.binary_cross_entropy_with_logits(scorer(training[0]), training[1])
@@ -165,8 +185,10 @@ def fit_goal_met(training: tuple[Any, Any], validation: tuple[Any, Any] | None =
     if validation:
         p, is_met = torch.sigmoid(scorer(validation[0])).detach().numpy(), validation[1].numpy() == 1
         threshold = float(np.quantile(p[~is_met], 1 - MOST_FALSE_DONE))
-        recall = np.mean(p[is_met] >= threshold)
-        print(f"goal-met: set thresholds.local.done to {threshold:.2f}; validation recall {recall:.3f}")
+        print(f"goal-met: set thresholds.local.done to {threshold:.2f}")
+        for name, among in (("generated", ~validation[2]), ("manuals", validation[2])):
+            recall, false = (np.mean(p[among & which] >= threshold) for which in (is_met, ~is_met))
+            print(f"  validation, {name}: accepts {recall:.3f} of right pages and {false:.4f} of wrong ones")
     return weights
 
 
@@ -200,15 +222,17 @@ def main() -> None:
         return [Goal(task.goal, encoder, reader) for task in tasks]
 
     # The threshold comes from kinds of page that a first fit never saw; the shipped fit then sees them all.
-    splits = [list(draw_tasks(draw, 400, False)), list(draw_tasks(draw, 150, True))]
+    splits = [draw_tasks(draw, 400, False), draw_tasks(draw, 150, True)]
     reader = fit_reader(splits[0], encoder, False)
     fit_goal_met(*(page_cases(tasks, read(tasks, reader), draw) for tasks in splits))
-    tasks = list(draw_tasks(draw, 600, None))
+    tasks = draw_tasks(draw, 600, None)
     reader = fit_reader(tasks, encoder, None)
     goals = read(tasks, reader)
+    shipped = load_weights(resource_dir("policies") / "goal-met" / "head.npz")
+    for_tasks = {name: array for name, array in shipped.items() if "." in name}
     heads = {
-        "goal-met": fit_goal_met(page_cases(tasks, goals, draw)),
-        "next-link": fit_next_link(*link_cases(tasks[:3000], goals[:3000])),
+        "goal-met": for_tasks | fit_goal_met(page_cases(tasks, goals, draw)),
+        "next-link": fit_next_link(*link_cases(tasks[:4000], goals[:4000])),
     }
     for policy, weights in heads.items():
         (arguments.out / policy).mkdir(parents=True, exist_ok=True)

@@ -18,6 +18,7 @@ from s1a.decisions.model import DecisionModel
 from s1a.decisions.phrases import stems
 from s1a.decisions.questions import Question
 from s1a.decisions.text import flatten
+from s1a.decisions.wording import code_names, content_terms
 from s1a.errors import DecisionError
 from s1a.rails.page import GuardedObservation, Outline
 from s1a.runtime.observation import Control, Observation
@@ -26,6 +27,8 @@ _PATIENCE = 12
 _PAST_DOUBT = 0.98
 _LOOKS_BEFORE_SEARCH = 3
 _LOOKS_FOR_A_BETTER_PASSAGE = 4
+# Each further page is one more chance of a false yes.
+_LOOKS_FOR_A_BETTER_PAGE = 10
 
 
 class Finder:
@@ -36,7 +39,8 @@ class Finder:
         self._goal_met, self._answer = model.policies.get("goal-met"), model.policies.get("answer")
         self._trail = Trail(model.policies.get("next-link"))
         self._judged: set[int] = set()
-        self._nearest: tuple[float, str] | None = None
+        self._nearest = 0.0, "", 0
+        """Of the pages that fell short: the probability, the address, and the look that found it."""
         self._verdict: Finish | None = None
         self._looks = 0
         self._has_searched = False
@@ -63,7 +67,7 @@ class Finder:
         if not page.is_error and (finish := await self._judge(page, avoided)):
             return finish
         self._looks += 1
-        if self._likeliest[1] and self._looks > self._likeliest[2] + _LOOKS_FOR_A_BETTER_PASSAGE:
+        if self._has_looked_enough():
             return await self._give_up(page)
         if (
             first
@@ -79,11 +83,16 @@ class Finder:
             action = await self._trail.follow(page)
         return action or await self._search(page, avoided) or await self._give_up(page)
 
+    def _has_looked_enough(self) -> bool:
+        if self._likeliest[1]:
+            return self._looks > self._likeliest[2] + _LOOKS_FOR_A_BETTER_PASSAGE
+        return bool(self._nearest[1]) and self._looks > self._nearest[2] + _LOOKS_FOR_A_BETTER_PAGE
+
     async def _judge(self, page: GuardedObservation, avoided: frozenset[str]) -> Finish | None:
         """One request: is this the page, does it hold the answer, and which of its links lead on?"""
         outline = await page.outline()
-        ways = await self._trail.ways(page, outline.url, avoided)
-        offered = await passages(page, self._goal) if self._wants_fact else {}
+        ways = await self._trail.ways(page, outline, avoided)
+        offered = await self._passages(page, outline) if self._wants_fact else {}
         on_offer = frozenset([*(way.key for way in ways.values()), *(p.text for p in offered.values())])
         view = hash((outline, on_offer))  # so that a long run does not keep its pages
         if view in self._judged:
@@ -108,6 +117,13 @@ class Finder:
             return None  # a list of results echoes the question, and is no answer to it
         return (self._fact(answers, offered) if offered else None) or self._page(answers, outline)
 
+    async def _passages(self, page: GuardedObservation, outline: Outline) -> dict[str, Passage]:
+        """A passage on one function is no answer about another, however alike they sound."""
+        subject = f"{outline.title} {outline.url}".casefold()
+        names = [name for name in code_names(self._goal) if name.casefold() not in subject]
+        found = await passages(page, self._goal)
+        return {key: one for key, one in found.items() if not names or any(map(one.speaks_of, names))}
+
     def _fact(self, answers: Answers, offered: dict[str, Passage]) -> Finish | None:
         answer = answers.of("answer", ChoiceAnswer)
         best = max(offered, key=answer.probabilities.__getitem__)
@@ -127,8 +143,8 @@ class Finder:
             needed = max(needed, _PAST_DOUBT)
         if self._wants_page and met.noul >= needed and not is_empty:
             return Finish("done", f"This page meets the goal (p={met.noul:.2f}).", outline.opening or None)
-        if met.noul >= self._goal_met.threshold("near", met.backend):
-            self._nearest = max(self._nearest or (0, ""), (met.noul, outline.url))
+        if met.noul >= self._goal_met.threshold("near", met.backend) and met.noul > self._nearest[0]:
+            self._nearest = met.noul, outline.url, self._looks
         return None
 
     async def _search_list(
@@ -152,8 +168,8 @@ class Finder:
         journal.saw(await page.read(lambda seen: view_of(seen, self._goal, None, avoided)))
         for ref, found in (await assign_values(self._model, journal, (), insists=True)).items():
             if hash(ref) in refs and found.value in self._goal:
-                self._query = found.value
-                arguments = {"target": ref, "element": "the search box", "text": found.value, "submit": True}
+                self._query = _telling(found.value, self._goal)
+                arguments = {"target": ref, "element": "the search box", "text": self._query, "submit": True}
                 return Action("browser_type", arguments, found.probability)
         return None
 
@@ -163,17 +179,24 @@ class Finder:
             return Finish(
                 "blocked", f"This passage may answer the question (p={probability:.2f}); check it.", passage
             )
-        if self._nearest is None or not await page.is_clean(self._nearest[1]):
+        if not self._nearest[1] or not await page.is_clean(self._nearest[1]):
             return Finish(
                 "blocked",
                 "No page seen meets the goal, and no promising link is left; "
                 "start nearer, or name the page as the site does.",
             )
-        probability, url = self._nearest
+        probability, url, _ = self._nearest
         self._verdict = Finish(
             "blocked", f"This page comes nearest, but may not meet the goal (p={probability:.2f}); check it."
         )
         return self._verdict if url == await page.url() else Action("browser_navigate", {"url": url})
+
+
+def _telling(query: str, goal: str) -> str:
+    """A query of function words alone finds nothing, so the goal's own terms stand in."""
+    if content_terms(query):
+        return query
+    return " ".join(code_names(goal) or content_terms(goal)) or query
 
 
 def _first_result(seen: Observation, query: str) -> tuple[Control | None, frozenset[str]]:

@@ -247,7 +247,7 @@ class Operator:
         # Another record's form must not be taken for the one that is meant.
         listing = await page.read(lambda seen: listing_of(seen, self._brief.goal))
         avoided = clearance.popup_refs | (listing.idle_links if listing else frozenset())
-        if ways := await self._trail.ways(page, outline.url, avoided):
+        if ways := await self._trail.ways(page, outline, avoided):
             question = self._trail.question(ways, outline.url)
             answers = await self._model.decide(
                 {"goal": self._brief.goal, "page": asdict(outline)}, {"link": question}

@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -33,6 +34,12 @@ class Passage:
         if not context:
             return own
         return f"{context[-1]}{'' if context[-1].endswith(('?', ':')) else ':'} {own}"
+
+    def speaks_of(self, name: str) -> bool:
+        """Above a passage, a dotted name is often written without its module."""
+        context = self.description.rpartition(CONTEXT_MARK)[0].casefold()
+        last = re.escape(name.casefold().rpartition(".")[2])
+        return name.casefold() in self.description.casefold() or bool(re.search(rf"\b{last}\b", context))
 
 
 async def passages(page: GuardedObservation, goal: str) -> dict[str, Passage]:

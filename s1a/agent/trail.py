@@ -13,7 +13,7 @@ from s1a.decisions.backends.rule import register_rule
 from s1a.decisions.policies import Policy
 from s1a.decisions.questions import Question
 from s1a.decisions.text import words
-from s1a.rails.page import GuardedObservation
+from s1a.rails.page import GuardedObservation, Outline
 from s1a.runtime.observation import Control
 
 _NO_LINK = "none of these"
@@ -80,14 +80,18 @@ class Trail:
             return self._navigate(self._following)
         return None
 
-    async def ways(self, page: GuardedObservation, url: str, avoided: frozenset[str]) -> dict[str, Way]:
+    async def ways(
+        self, page: GuardedObservation, outline: Outline, avoided: frozenset[str]
+    ) -> dict[str, Way]:
         """By option name, the page's ways on that have not been tried."""
+        url = outline.url
         self._tried.add(_address_key(url))
 
         def untried(controls: Sequence[Control]) -> list[Control]:
             """Chosen before the guard reads them, since most links of a long page lead nowhere new."""
             links = [c for c in controls if (c.href or _is_closed(c)) and c.ref not in avoided]
-            return [way.link for way in _ways_on(links, url) if way.key not in self._tried]
+            ways = (way for way in _ways_on(links, url) if way.key not in self._tried)
+            return [way.link for way in ways if not _is_to_heading(way, outline)]
 
         return self._by_option_name(_ways_on(await page.links(untried), url))
 
@@ -157,6 +161,11 @@ def _is_closed(control: Control) -> bool:
     if control.role == "tab":
         return not control.checked
     return control.expanded is False and control.role != "combobox"
+
+
+def _is_to_heading(way: Way, outline: Outline) -> bool:
+    """A link to one of the page's own headings shows nothing new."""
+    return way.is_in_page and bool(way.link.href) and way.link.name in outline.headings
 
 
 def _ways_on(links: list[Control], page_url: str) -> list[Way]:

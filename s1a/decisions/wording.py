@@ -18,6 +18,7 @@ FUNCTION_WORDS = frozenset(_FUNCTION_WORDS.split())
 _ENDINGS = re.compile(r"(?<=...)(?:ations?|ments?|ings?|ies|ied|ers?|es|ed|e|y|(?<!s)s)$")
 _DOUBLED = re.compile(r"(?<=..)([b-df-hj-np-tv-z])\1$")
 _TERM = re.compile(r"\w+(?:\.\w+)*(?:\+\+|#)?")
+_CODE_NAME = re.compile(r"(?<![\w@./])[A-Za-z][A-Za-z0-9]+(?:[._][A-Za-z][A-Za-z0-9]+)+(?![\w@/]|\.\w)")
 _NUMBER = r"(?:\d[\d.,]*|\b(?:an?|one|two|three|four|five|six|seven|eight|nine|ten|twelve|\w+teen|\w+ty))"
 _MONTH = r"\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 # For each shape of value: how it is written, and how it is asked for.
@@ -60,6 +61,11 @@ def content_terms(text: str) -> list[str]:
         for at, term in enumerate(_TERM.findall(text))
         if term.lower() not in FUNCTION_WORDS or (at and term.isupper() and term != "I")
     ]
+
+
+def code_names(text: str) -> list[str]:
+    """Such as `os.path` and `max_age`, which mean one thing and have no synonym."""
+    return _CODE_NAME.findall(text)
 
 
 @lru_cache(maxsize=50_000)

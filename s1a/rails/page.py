@@ -13,9 +13,11 @@ from s1a.rails.secrets import Secrets
 from s1a.rails.texts import map_texts
 from s1a.runtime.observation import Control, Observation
 from s1a.runtime.snapshot import SNAPSHOT_LIMIT, header, lines, render
+from s1a.runtime.urls import is_folder_above
 
 _OPENING_CHARACTERS = 600
 _HEADINGS = 40
+_PARTS_ABOVE = 4
 _SEAM_CHARACTERS = 400
 _HEADER_FIELD_CHARACTERS = 1000
 _FOUND_CHARACTERS = 300
@@ -81,6 +83,8 @@ class Outline:
     title: str
     headings: tuple[str, ...]
     opening: str
+    within: tuple[str, ...]
+    """What its links call the parts of the site that hold it."""
 
 
 class GuardedObservation:
@@ -114,10 +118,12 @@ class GuardedObservation:
         opening = _lead(
             [block.text for block in own[first_heading:] if not block.level] or [b.text for b in own]
         )
-        url, title, opening, *headings = await self._guard.for_picker(
-            [self._seen.url[:2000], self._seen.title[:300], opening, *headings]
+        above = (c.name[:80] for c in self._seen.controls if c.href and is_folder_above(c.href, here))
+        within = list(dict.fromkeys(filter(None, above)))[:_PARTS_ABOVE]
+        url, title, opening, *names = await self._guard.for_picker(
+            [self._seen.url[:2000], self._seen.title[:300], opening, *headings, *within]
         )
-        return Outline(url, title, tuple(headings), opening)
+        return Outline(url, title, tuple(names[: len(headings)]), opening, tuple(names[len(headings) :]))
 
     async def read(self, take: Callable[[Observation], _Taken]) -> _Taken:
         """What `take` picks out of the page, with each text screened. See `map_texts` for its forms."""

@@ -58,3 +58,9 @@ def _is_ip_address(host: str) -> bool:
     except ValueError:
         return False
     return True
+
+
+def is_folder_above(link: str, page: str) -> bool:
+    """Whether the link leads to the front page of a folder that holds the page, as a breadcrumb does."""
+    folder = link.removesuffix("index.html").rstrip("/") + "/"
+    return page.startswith(folder) and page.removesuffix("index.html") != folder

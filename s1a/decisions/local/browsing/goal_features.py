@@ -19,6 +19,8 @@ from s1a.decisions.text import words
 _MOST_WORDS = 40
 _CACHED_TEXTS = 4096
 _TITLE_PARTS = re.compile(r"\s+[-–—|·»:]+\s+|:\s+")
+_NUMBERING = re.compile(r"^(?:(?:Chapter|Part|Appendix) \w+\.|(?:[A-Z]\.)?(?:\d+\.)+)\s+")
+_GLUE = frozenset(["a", "an", "and", "for", "of", "s", "that", "the", "to", "with"])
 _TERM = re.compile(r"\d+(?:\.\d+)+|\b\w\+\+|\b\w#")
 
 
@@ -36,6 +38,7 @@ class Goal:
         self._word_vectors = encoder.embed(self._words)
         self._stems = [without_ending(word) for word in self._words]
         telling = sigmoid(in_context(self._word_vectors) @ weights["word_weights"] + weights["word_bias"])
+        telling *= [0.25 if word in _GLUE else 1 for word in self._words]
         self._weights = telling / telling.max()
         self._shares = self._weights / self._weights.sum()
         subject = " ".join(
@@ -68,10 +71,10 @@ class Goal:
 
     def page_features(self, page: Mapping[str, Any]) -> Vectors:
         title, opening, url = page["title"], page.get("opening", ""), page.get("url", "")
-        parts = _TITLE_PARTS.split(title)[:4]
-        heading, *sections = page.get("headings") or [parts[0]]
+        parts = _TITLE_PARTS.split(unnumbered(title))[:4]
+        heading, *sections = map(unnumbered, page.get("headings") or [parts[0]])
         place = _place(url)
-        names = [heading, _TITLE_PARTS.split(heading)[0], parts[0]]
+        names = [heading, *name_parts(heading), parts[0]]
         # Another part of the title may be the site's name, which headings repeat: "About Acme".
         names += filter(
             None, (heading.replace(part, "").strip() for part in parts[1:] if len(part.split()) <= 2)
@@ -83,12 +86,17 @@ class Goal:
         vectors = dict(zip(texts, self._encoder.embed(texts), strict=True))
         name = max(names, key=lambda text: float(self._vectors[1] @ vectors[text]))
         duds = np.array([vectors[line] for line in first]) @ self._learned["dud_weights"]
-        identity = f"{title} {heading} {unquote(url)}"
+        worded = max(names, key=lambda text: sum(self._shared(text)[:2]))
+        above = " ".join([*(page.get("within") or ()), unquote(url).rpartition(place or "/")[0]])
+        identity = f"{title} {heading} {unquote(url)} {above}"
         return np.array(
             [
                 *self._match(name),
                 *self._match(heading),
                 *self._match(section),
+                *self._shared(worded),
+                *self._shared(f"{heading} {place}"),
+                self._shared(above)[0],
                 *self._shared(place),
                 *self._shared(identity),
                 *self._shared(f"{identity} {section}"),
@@ -163,6 +171,15 @@ def _stems(text: str) -> tuple[tuple[str, ...], frozenset[str]]:
 
 
 _stem = lru_cache(maxsize=_CACHED_TEXTS)(without_ending)
+
+
+def unnumbered(heading: str) -> str:
+    return _NUMBERING.sub("", heading)
+
+
+def name_parts(heading: str) -> list[str]:
+    """A heading such as "tar — Pack files" names its page twice."""
+    return _TITLE_PARTS.split(heading)[:2]
 
 
 def first_part(title: str) -> str:

@@ -1,5 +1,6 @@
 """The fine-tuned encoder that reads a goal: what kind it is, and what each of its words is there for."""
 
+import re
 import threading
 from collections.abc import Mapping
 from functools import lru_cache
@@ -23,6 +24,7 @@ PARTS = 6
 KINDS = ("page", "question", "task", "task and question")
 
 _MOST_TOKENS = 400
+_ONE_QUESTION = re.compile(r"(?:what|which|who|when|where)\b(?! about)[^?]*\?", re.IGNORECASE)
 
 
 class GoalTokens(NamedTuple):
@@ -48,6 +50,9 @@ class GoalTagger:
         if min(strongest[ITEM], strongest[THING]) > 0.5 or strongest[VALUE] > 0.5:
             # Finding one thing through its kind's list, and entering a value, are a task's ways.
             by_kind["page"], by_kind["task"] = sorted([by_kind["page"], by_kind["task"]])
+        if _ONE_QUESTION.fullmatch(state["goal"].strip()):
+            # "Which button do I press?" speaks of a deed and orders none.
+            by_kind["task"], by_kind["question"] = sorted([by_kind["task"], by_kind["question"]])
         return softmax(np.array([by_kind[kind] for kind in question.outcomes]))
 
     def tags(self, goal: str) -> Vectors:
