@@ -71,7 +71,7 @@ async def test_when_unsure_it_ends_on_the_nearest_page_and_says_so(chromium, sit
 
 
 async def test_a_dead_link_is_left_for_the_next_best(chromium, site):
-    pages = {"/": page("Welcome", '<a href="/gone">Pricing page</a>'), "/pricing": SHOP["/pricing"]}
+    pages = {"/": page("Welcome", '<a href="/old/pricing">Pricing page</a>'), "/pricing": SHOP["/pricing"]}
     pages["/"] = pages["/"].replace(">Pricing<", ">Plans<")
     result = await run_direct(setup(site(pages)), chromium, "Open the pricing page")
     assert result.status == "done"
