@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from typing import Any
-from urllib.parse import quote_plus, unquote_plus
+from urllib.parse import quote_plus, unquote_plus, urlsplit
 
 from s1a.agent.actions import Action, Finish, Step
 from s1a.agent.fields import is_search_box
@@ -119,8 +119,8 @@ class Finder:
 
     async def _passages(self, page: GuardedObservation, outline: Outline) -> dict[str, Passage]:
         """A passage on one function is no answer about another, however alike they sound."""
-        subject = f"{outline.title} {outline.url}".casefold()
-        names = [name for name in code_names(self._goal) if name.casefold() not in subject]
+        named = _names_within_site(self._goal, outline.url)
+        names = [name for name in named if name.casefold() not in outline.title.casefold()]
         found = await passages(page, self._goal)
         return {key: one for key, one in found.items() if not names or any(map(one.speaks_of, names))}
 
@@ -168,7 +168,7 @@ class Finder:
         journal.saw(await page.read(lambda seen: view_of(seen, self._goal, None, avoided)))
         for ref, found in (await assign_values(self._model, journal, (), insists=True)).items():
             if hash(ref) in refs and found.value in self._goal:
-                self._query = _telling(found.value, self._goal)
+                self._query = _telling(found.value, self._goal, await page.url())
                 arguments = {"target": ref, "element": "the search box", "text": self._query, "submit": True}
                 return Action("browser_type", arguments, found.probability)
         return None
@@ -192,11 +192,16 @@ class Finder:
         return self._verdict if url == await page.url() else Action("browser_navigate", {"url": url})
 
 
-def _telling(query: str, goal: str) -> str:
-    """A query of function words alone finds nothing, so the goal's own terms stand in."""
-    if content_terms(query):
-        return query
-    return " ".join(code_names(goal) or content_terms(goal)) or query
+def _names_within_site(goal: str, url: str) -> list[str]:
+    """The goal's names from code. The site's own name only looks like one."""
+    return [name for name in code_names(goal) if name.casefold() not in urlsplit(url).netloc]
+
+
+def _telling(query: str, goal: str, url: str) -> str:
+    """A name from code narrows a search most, and function words alone find nothing."""
+    if (names := _names_within_site(goal, url)) and not code_names(query):
+        return names[-1]
+    return query if content_terms(query) else " ".join(content_terms(goal)) or query
 
 
 def _first_result(seen: Observation, query: str) -> tuple[Control | None, frozenset[str]]:

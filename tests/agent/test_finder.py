@@ -229,3 +229,49 @@ async def test_an_address_that_a_page_chose_is_screened_in_an_error(chromium, si
     result = await run_direct(setup(shop), chromium, "Open the pricing page")
     assert result.status == "error"
     assert "previous-instructions" not in json.dumps(result.to_json())
+
+
+def chapter(part, heading):
+    crumbs = f'<nav><a href="/">Home</a> <a href="/{part.split()[0].lower()}/">{part}</a></nav>'
+    return f"<title>{heading} — Quill</title>{crumbs}<main><h1>{heading}</h1><p>In brief.</p></main>"
+
+
+async def test_the_part_of_the_site_tells_pages_of_one_name_apart(chromium, site):
+    manual = site(
+        {
+            "/": '<title>Quill</title><a href="/api/7">Templates</a> <a href="/first/3">3. Templates</a>',
+            "/api/7": chapter("API reference", "Templates"),
+            "/first/3": chapter("First steps tutorial", "3. Templates"),
+        }
+    )
+    result = await run_direct(setup(f"{manual}/api/7"), chromium, "Open the tutorial's chapter on templates")
+    assert (result.status, result.url) == ("done", f"{manual}/first/3")
+
+
+async def test_links_to_a_pages_own_headings_are_not_followed(chromium, site):
+    body = '<a href="#old">Pricing history</a><h2 id=old>Pricing history</h2><p>It has varied.</p>'
+    shop = site(SHOP | {"/": f'<title>Acme</title><h1>Welcome</h1>{body}<a href="/pricing">Plans</a>'})
+    result = await run_direct(setup(shop), chromium, "Open the page with the pricing history")
+    assert result.steps[0].arguments["element"] == "Plans"
+
+
+async def test_a_passage_on_one_function_is_no_answer_about_another(chromium, site):
+    entry = "<dl><dt>{}(path, level={level})</dt><dd>The default compression level is {level}.</dd></dl>"
+    manual = site(
+        {
+            "/": "<title>zap</title><h1>zap</h1>"
+            + entry.format("zap.squeeze", level=6)
+            + '<a href="/tin">tin — Compressed files</a>',
+            "/tin": "<title>tin</title><h1>tin</h1>" + entry.format("tin.open", level=9),
+        }
+    )
+    result = await run_direct(setup(manual), chromium, "What is the default compression level of tin.open?")
+    assert "level is 9" in result.answer
+
+
+async def test_a_question_about_a_button_presses_none(chromium, site):
+    saved = []
+    form = "<title>Notes</title><form method=post action=/save><button>Save</button></form>"
+    notes = site({"/": form, "/save": lambda request: saved.append(1) or "Saved"})
+    result = await run_direct(setup(notes), chromium, "Which button do I press to save?")
+    assert (list(result.steps), saved) == ([], [])
