@@ -45,11 +45,16 @@ _NOT_PROSE = re.compile(r"/_|index-|genindex|modindex|search|release|announce|ch
 _SURROUNDINGS = "nav, footer, [role=navigation], [role=search], .navheader, .headerlink, .toplang"
 
 
+def folder_of(package: str) -> Path:
+    folder = Path("/usr/share/doc", PACKAGES[package])
+    if not (folder / "index.html").is_file():
+        sys.exit(f"{package} is missing; run `apt-get install {' '.join(PACKAGES)}`.")
+    return folder
+
+
 class Manual:
     def __init__(self, package: str, draw: random.Random, validation: bool | None) -> None:
-        self._root = Path("/usr/share/doc", PACKAGES[package])
-        if not (self._root / "index.html").is_file():
-            sys.exit(f"{package} is missing; run `apt-get install {' '.join(PACKAGES)}`.")
+        self._root = folder_of(package)
         self._draw, self._validation = draw, validation
         self._pages: dict[str, Page] = {}
         self._outlines: dict[Page, dict[str, Any]] = {}

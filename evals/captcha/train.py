@@ -11,6 +11,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from evals.captcha.prose import innocent_sentences
 from evals.captcha.sites import own_words
 from evals.linear import fit_linear
 from evals.phrases import fold_of, read_phrases, read_senses, wordings
@@ -30,7 +31,7 @@ from s1a.resources import resource_dir
 _TEXTS = Path(__file__).parent / "texts"
 _FOLDS = 4
 _CHALLENGES = ("tick", "copy", "quiz", "act", "wall")
-_PLAIN = ("plain tick", "plain field", "plain act", "plain page", "filler", "web")
+_PLAIN = ("plain tick", "plain field", "plain act", "plain page", "filler", "web", "prose")
 _MARKUP = {
     "challenge": ("challenge frame", "challenge key", "challenge picture"),
     "badge": ("badge frame",),
@@ -129,9 +130,9 @@ class Parts:
         prompt = (
             self.any("act", "act", "act", "tick", "tick", "wall")
             if yes
-            else self.any("plain act", "plain act", "about", "about", "badge", *_PLAIN)
+            else self.any("plain act", "plain act", "about", "about", "badge", "prose", *_PLAIN)
         )
-        beside = self.maybe(0.4, *(("tick", "wall") if yes else ("plain act", "about")))
+        beside = self.maybe(0.4, *(("tick", "wall") if yes else ("plain act", "about", "prose")))
         text = self.text(prompt, beside, self.maybe(0.03 if yes else 0.4, "errand"))
         return {
             "part": "passage",
@@ -184,6 +185,7 @@ def main(data: Path) -> None:
     # Ordinary words of real sites, in many languages.
     web = [b.text for b in load_buttons(data) if b.label == "other" and "captcha" not in b.text]
     phrases["web"] = rng.sample([text for text in web if 3 < len(text) < 100 and "{" not in text], 900)
+    phrases["prose"] = innocent_sentences(rng)
 
     # A word or two, such as a button's, gives no page away.
     held_out = [each for text in own_words("held_out") for each in sentences(text) if len(each) > 15]

@@ -85,7 +85,7 @@ def find_spots(layout: Layout) -> list[Spot]:
         if (
             seen.status in _REFUSALS
             or (text and not seen.controls and len(seen.blocks) > 1)
-            or _has_cue(f"{seen.title} {text}")
+            or has_cue(f"{seen.title} {text}")
         ):
             state = {"part": "page", "title": seen.title[:120], "text": text, "status": seen.status}
             spots.append(
@@ -95,7 +95,7 @@ def find_spots(layout: Layout) -> list[Spot]:
 
 
 @lru_cache(maxsize=4096)
-def _has_cue(text: str) -> bool:
+def has_cue(text: str) -> bool:
     return _CUE.search(text.lower()) is not None
 
 
@@ -137,13 +137,13 @@ def _field_spots(layout: Layout, inputs: list[Control]) -> Iterator[Spot]:
         for control in _ends(controls, _MOST_OF_A_KIND):
             yield _field_spot(layout, part, control)
     for control in _ends([c for c in inputs if c.options], _MOST_OF_A_KIND):
-        if _has_cue(f"{control.name} {control.key}"):
+        if has_cue(f"{control.name} {control.key}"):
             yield _field_spot(layout, "choice", control)
     typed = [c for c in inputs if c.input_type in ("text", "number", "tel") and c.role != "combobox"]
     for control in _ends(typed, 2 * _MOST_OF_A_KIND):
         spot = _field_spot(layout, "text field", control)
         words = f"{control.name} {control.hint} {spot.state['text']}"
-        if control.picture or _ASKS.search(words) or _has_cue(f"{words} {control.key}"):
+        if control.picture or _ASKS.search(words) or has_cue(f"{words} {control.key}"):
             yield spot
 
 
@@ -182,7 +182,7 @@ def _passage_spots(layout: Layout, inputs: list[Control], known: list[Spot]) -> 
     for at in sorted(near):
         if not 0 <= at < len(blocks) or at in taken or len(text := blocks[at].text) > _LONGEST_PROMPT:
             continue
-        if not _has_cue(text):
+        if not has_cue(text):
             continue
         own = layout.controls([at])
         if 2 * sum(len(c.name) for c in own if c.href) > len(text) or any(map(_is_typed_in, own)):
