@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from typing import Any
-from urllib.parse import quote_plus, unquote_plus, urlsplit
+from urllib.parse import unquote_plus, urlsplit
 
 from s1a.agent.actions import Action, Finish, Step
 from s1a.agent.fields import is_search_box
@@ -61,8 +61,9 @@ class Finder:
             return action
         avoided |= listing.idle_links if listing else frozenset()
         first = None
-        if last and last.tool == "browser_type" and not last.error:
-            first, echoes = await page.read(lambda seen: _first_result(seen, self._query))
+        if self._query:
+            result, echoes = await page.read(lambda seen: _first_result(seen, self._query))
+            first = result if last and last.tool == "browser_type" and not last.error else None
             avoided |= echoes
         if not page.is_error and (finish := await self._judge(page, avoided)):
             return finish
@@ -113,7 +114,7 @@ class Finder:
             raise
         if ways:
             self._trail.add(ways, answers.of("link", ChoiceAnswer))
-        if self._query and quote_plus(self._query) in outline.url.partition("?")[2]:
+        if self._query and self._query in unquote_plus(outline.url.partition("?")[2]):
             return None  # a list of results echoes the question, and is no answer to it
         return (self._fact(answers, offered) if offered else None) or self._page(answers, outline)
 

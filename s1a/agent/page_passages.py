@@ -105,7 +105,7 @@ class _Cutter:
                 *(each for each in self._headings if each[0] < block.level),
                 (block.level, text),
             ]
-        elif _CELLS in text:
+        elif _is_row(text):
             self._end_run()
             self._take_row(at, text.split(_CELLS), is_control)
         elif self._is_term(at, text, is_control):
@@ -186,6 +186,12 @@ class _Cutter:
         names = [name for _, name in self._headings] + [each[0] for each in (self._card, self._term) if each]
         context = tuple(name[:_LONGEST_TERM] for name in [*names, *row_name][-3:])
         self._cuts.append(Cut(context, text[: 2 * _LONGEST], self._region))
+
+
+def _is_row(text: str) -> bool:
+    """In a signature's brackets, a bar is an operator."""
+    first, bar, _ = text.partition(_CELLS)
+    return bool(bar) and not (first.count("(") > first.count(")") and _SIGNATURE.match(text))
 
 
 def _is_fragment(text: str) -> bool:

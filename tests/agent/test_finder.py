@@ -275,3 +275,10 @@ async def test_a_question_about_a_button_presses_none(chromium, site):
     notes = site({"/": form, "/save": lambda request: saved.append(1) or "Saved"})
     result = await run_direct(setup(notes), chromium, "Which button do I press to save?")
     assert (list(result.steps), saved) == ([], [])
+
+
+async def test_a_signature_with_a_bar_is_no_row_of_a_table(chromium, site):
+    entry = "<dt>tin.find(name, mode=READ | RUN)</dt><dd>Return the path of the program called name.</dd>"
+    manual = site({"/": f"<title>tin</title><h1>tin</h1><dl>{entry}</dl>"})
+    result = await run_direct(setup(manual), chromium, "What does tin.find return?")
+    assert result.answer == "tin.find(name, mode=READ | RUN): Return the path of the program called name."

@@ -20,6 +20,7 @@ _MOST_WORDS = 40
 _CACHED_TEXTS = 4096
 _TITLE_PARTS = re.compile(r"\s+[-–—|·»:]+\s+|:\s+")
 _NUMBERING = re.compile(r"^(?:(?:Chapter|Part|Appendix) \w+\.|(?:[A-Z]\.)?(?:\d+\.)+)\s+")
+_ANCHOR = re.compile(r"#(?![/!]).*")
 _GLUE = frozenset(["a", "an", "and", "for", "of", "s", "that", "the", "to", "with"])
 _TERM = re.compile(r"\d+(?:\.\d+)+|\b\w\+\+|\b\w#")
 
@@ -70,7 +71,8 @@ class Goal:
         return self._shared(f"{name} {unquote(address)}")[0]
 
     def page_features(self, page: Mapping[str, Any]) -> Vectors:
-        title, opening, url = page["title"], page.get("opening", ""), page.get("url", "")
+        title, opening = page["title"], page.get("opening", "")
+        url = _ANCHOR.sub("", page.get("url", ""))
         parts = _TITLE_PARTS.split(unnumbered(title))[:4]
         heading, *sections = map(unnumbered, page.get("headings") or [parts[0]])
         place = _place(url)
