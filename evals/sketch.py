@@ -30,7 +30,7 @@ def short_texts(encoder: Encoder, draw: random.Random) -> list[str]:
 
     texts: set[str] = set()
     for site in (Site(draw, False) for _ in range(60)):
-        texts.update(name for page in site.home.walk() for name in site.links(page))
+        texts.update(name for page in site.home.walk() for name in site.links(page, []))
     named = draw.sample(sorted(texts), min(len(texts), 2000))
     joints = [" "] * 12 + [".", " - ", ": ", "", "_"]
     phrases = [

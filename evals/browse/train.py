@@ -121,7 +121,8 @@ def fit_reader(tasks: list[Task], encoder: Encoder, validation: bool | None) -> 
 
 def page_cases(tasks: list[Task], goals: list[Goal], draw: random.Random) -> tuple[Any, ...]:
     """For each page: features, whether it meets the goal, and whether it is a real manual's."""
-    rows, labels, is_real = [], [], []
+    rows, labels = [], []
+    is_real: list[bool] = []
     for task, goal in zip(tasks, goals, strict=True):
         site, target, pages = task.site, task.target, list(task.site.home.walk())
         near = [*target.way(), *site.rivals(target, task.subjects[0])] if target else draw.sample(pages, 3)
