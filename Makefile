@@ -12,9 +12,9 @@ demo: setup
 	@echo
 	@$(BIN)/s1a demo
 
-# Workers often wait for a browser, so three fit on two cores. A pool of BLAS threads in each would only queue.
+# The workers share the cores, and a pool of BLAS threads in each would only wait on the other's.
 test: setup
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 3 --dist loadfile
+	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 
 wheel: setup
 	$(BIN)/python scripts/check_wheel.py
