@@ -15,6 +15,7 @@ from s1a.agent.replay.route import Leg, Route, entered_texts
 from s1a.agent.replay.wording import Swap, has
 from s1a.agent.run_log import read_log
 from s1a.decisions.text import to_json
+from s1a.decisions.wording import content_terms, stem
 from s1a.errors import UsageError, one_line
 from s1a.rails.permissions import Permissions
 from s1a.runtime.urls import origin
@@ -55,12 +56,24 @@ class Plan:
 
     def is_a_detour(self, at: int) -> bool:
         """Whether the first run went on from here by links alone, and then came back to an earlier page's."""
+        return self._way_back(at) is not None
+
+    def is_a_dead_end(self, at: int) -> bool:
+        """A detour that nothing later needs. A link that the goal speaks of may have done something."""
+        if (back := self._way_back(at)) is None:
+            return False
+        legs, wanted = self.route.legs, set(map(stem, content_terms(self.route.goal)))
+        names = " ".join(leg.mark.name for leg in legs[at:back] if leg.mark)
+        is_needed = any(leg.seen_at is not None and at < leg.seen_at <= back for leg in legs[back:])
+        return not is_needed and wanted.isdisjoint(map(stem, content_terms(names)))
+
+    def _way_back(self, at: int) -> int | None:
         for later, leg in enumerate(self.route.legs[at:], at):
             if later > at and leg.seen_at is not None and leg.seen_at <= at:
-                return True
+                return later
             if not (leg.mark and leg.mark.address) or leg.mark.named_for:
                 break
-        return False
+        return None
 
     def moved(self, text: str) -> str:
         """With the new start's origin for the old one's."""

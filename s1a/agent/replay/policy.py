@@ -135,6 +135,8 @@ class Replaying:
             return await self._finish()
         if any(other.seen_at == self._at for other in self._legs):
             self._pages[self._at] = self._around
+        if self._plan.is_a_dead_end(self._at):
+            return self._skip("it led nowhere in the first run")
         if leg.is_optional:
             if control := in_its_popup(self._around, leg, self._swap):
                 return await self._use(self._at, control)

@@ -369,3 +369,16 @@ async def test_a_new_banner_is_cleared_though_the_goal_is_about_privacy(office):
     await office.record(ALERTS, "In the privacy and cookie settings, send the email {email}", ASK[1], FILL)
     result = await office.replay(ALERTS + BANNER, BO)
     assert (result.status, office.sent, office.stray) == ("done", [BO], [])
+
+
+@pytest.mark.parametrize(("link", "visits"), [("Jobs", 0), ("Reserve a lantern", 1)])
+async def test_a_link_that_led_nowhere_is_skipped_unless_the_goal_speaks_of_it(office, link, visits):
+    office.reply, seen = page("Basket", "<p>Two things.</p>"), []
+    office.chromium.page.on("request", note := lambda request: seen.append(request.url))
+    steps = [("click", link, {}), ("navigate", "", {"url": f"{office.url.rstrip('/')}/2"})]
+    home = f'<p><a href="/2?aside">{link}</a></p><p><a href="/2">Basket</a></p>'
+    await office.record(home, "Reserve a lantern and open the basket", steps=steps)
+    seen.clear()
+    result = await office.replay()
+    office.chromium.page.remove_listener("request", note)
+    assert (result.status, sum(url.endswith("?aside") for url in seen)) == ("done", visits)
