@@ -3,6 +3,8 @@
 // look come early or late, but nothing that is read passes through here. It speaks to that world by events.
 
 const LONGEST_TIMER_MS = 1000;
+// An interval as short as this draws an animation. A longer one is a clock or a poll.
+const LONGEST_FRAME_INTERVAL_MS = 45;
 const LONGEST_CHAIN = 3;
 const MOST_QUEUED = 20_000;
 
@@ -56,8 +58,10 @@ export function installHooks(channel) {
         return runAs(timer, this, passed);
       };
       timer.id = apply(set, self, values);
-      if (isArmed && !repeats && !isTicker && delay <= LONGEST_TIMER_MS && timer.chain <= LONGEST_CHAIN) {
-        timer.round = awaited;
+      const longest = repeats ? LONGEST_FRAME_INTERVAL_MS : LONGEST_TIMER_MS;
+      if (isArmed && !isTicker && delay <= longest && timer.chain <= LONGEST_CHAIN) {
+        // An interval is awaited for its first tick only, which shows whether it moves anything.
+        if (!repeats) timer.round = awaited;
         awaited[timer.id] = true;
         if (awaitedCount++ === 0) tell(window, "busy");
       }

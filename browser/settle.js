@@ -60,9 +60,14 @@ const styleWatcher = new MutationObserver((records) => {
   }
 });
 
-function isScriptMoving() {
-  const now = performance.now();
-  return now - scripted.lastAt < SCRIPTED_FRAME_MS && now - scripted.startedAt < LONGEST_MOTION_MS;
+const isScriptMoving = () =>
+  scripted.lastAt > 0 && performance.now() - scripted.startedAt < LONGEST_MOTION_MS;
+
+/** A timer ends the pause, not the clock, so that on a busy page the script's overdue timer runs first. */
+async function nextScriptedMove() {
+  const { lastAt } = scripted;
+  await new Promise((resolve) => setTimeout(resolve, lastAt + SCRIPTED_FRAME_MS - performance.now()));
+  if (scripted.lastAt === lastAt) scripted.lastAt = 0;
 }
 
 /** From here on, timers and animations count as the action's. */
@@ -141,7 +146,9 @@ export async function settle(limit) {
     } else if (moving.length) {
       for (const animation of moving) state.earlier.add(animation);
       await until((done) => Promise.allSettled(moving.map((motion) => motion.finished)).then(done), left());
-    } else if (!isScriptMoving()) {
+    } else if (isScriptMoving()) {
+      await nextScriptedMove();
+    } else {
       scripted.isArmed = false;
       return;
     }

@@ -136,11 +136,24 @@ async def test_a_crashed_tab_is_reported_and_can_be_replaced(browser, show):
     assert (await browser.new_tab()).url == "about:blank"
 
 
-async def test_a_fade_that_a_script_draws_frame_by_frame_is_waited_for(chromium, site):
-    html = """<p id=note style="opacity:0">Saved</p><button onclick="const start = performance.now();
-      const timer = setInterval(() => { const share = (performance.now() - start) / 300;
+@pytest.mark.parametrize(
+    ("interval", "other_work"),
+    [
+        pytest.param(10, "", id="quick"),
+        pytest.param(40, "", id="first drawn after the next frame"),
+        pytest.param(
+            10,
+            "requestAnimationFrame(function stall() { const end = performance.now() + 60;"
+            " while (performance.now() < end); if (end - start < 300) requestAnimationFrame(stall); })",
+            id="on a busy page",
+        ),
+    ],
+)
+async def test_a_fade_that_a_script_draws_frame_by_frame_is_waited_for(chromium, site, interval, other_work):
+    html = f"""<p id=note style="opacity:0">Saved</p><button onclick="const start = performance.now();
+      const timer = setInterval(() => {{ const share = (performance.now() - start) / 300;
         note.style.opacity = share < 1 ? share / 30 : 1;
-        if (share >= 1) clearInterval(timer); }, 10)">Go</button>"""
+        if (share >= 1) clearInterval(timer); }}, {interval}); {other_work}">Go</button>"""
     seen = await chromium.navigate(site({"/": html}))
     assert "Saved" in (await chromium.click(seen.controls[0].ref)).text
 
