@@ -2,14 +2,13 @@
 
 import re
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from tests.support.command import s1a
 from tests.support.shop import SHOP
+from tests.support.warm import run_python
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,7 +31,7 @@ COMMANDS = [
 @pytest.mark.parametrize("program", [pytest.param(block, id=name) for name, block in blocks("python")])
 def test_a_python_example_runs(site, tmp_path, program):
     program = program.replace("https://example.com", site(SHOP))
-    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    done = run_python(program, cwd=tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
     for promised in re.findall(r"print\(.*\)  # (.+)", program):
         assert promised in done.stdout

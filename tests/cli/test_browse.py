@@ -19,9 +19,8 @@ from tests.support.shop import SHOP, page
 @pytest.mark.parametrize("harness", ["direct", "jiuwen"])
 def test_it_reaches_the_goal_on_either_harness(site, tmp_path, harness):
     shop = site(SHOP)
-    result = s1a_json(
-        "browse", shop.removeprefix("http://"), "Open the “pricing” page", "--harness", harness, cwd=tmp_path
-    )
+    task = (shop.removeprefix("http://"), "Open the “pricing” page")
+    result = s1a_json("browse", *task, "--harness", harness, cwd=tmp_path, cold=True)
     assert (result["status"], result["url"], result["quarantined"]) == ("done", f"{shop}/pricing", [])
     assert [step["tool"] for step in result["steps"]] == ["browser_click"]
     assert Path(result["run_dir"]).is_relative_to(os.environ["S1A_HOME"])

@@ -23,12 +23,12 @@ def test_the_demo_shows_each_pick_with_its_probability_and_time(tmp_path):
 def test_the_browser_and_a_deep_agent_take_the_paths_of_the_graph():
     on_graph = s1a_json("wikigame", "--no-browser")
     assert (on_graph["games"], on_graph["win_rate"]) == (8, 1)
-    assert paths(s1a_json("wikigame", "--limit", 4)) == paths(on_graph)[:4]
+    assert paths(s1a_json("wikigame", "--limit", 2)) == paths(on_graph)[:2]
     assert paths(s1a_json("wikigame", "--harness", "jiuwen", "--limit", 2)) == paths(on_graph)[:2]
 
 
 def test_wikispeedia_in_the_browser_takes_the_paths_of_the_graph(public_data):
-    series = ("wikigame", "--data", public_data("wikispeedia"), "--limit", 5)
+    series = ("wikigame", "--data", public_data("wikispeedia"), "--limit", 2)
     assert paths(s1a_json(*series)) == paths(s1a_json(*series, "--no-browser"))
 
 

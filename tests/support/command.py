@@ -2,10 +2,16 @@ import json
 import subprocess
 import sys
 
+from tests.support.warm import run_python
+
 COMMAND = [sys.executable, "-m", "s1a"]
+_MAIN = "import s1a.__main__"
 
 
-def s1a(*arguments, stdin=None, cwd=None):
+def s1a(*arguments, stdin=None, cwd=None, cold=False):
+    """`cold` starts a new interpreter, for what depends on how openJiuwen is loaded."""
+    if not cold:
+        return run_python(_MAIN, *map(str, arguments), stdin=stdin or b"", cwd=cwd)
     done = subprocess.run([*COMMAND, *map(str, arguments)], input=stdin or b"", capture_output=True, cwd=cwd)
     return subprocess.CompletedProcess(done.args, done.returncode, done.stdout.decode(), done.stderr.decode())
 
