@@ -2,10 +2,11 @@
 
     python -m evals.software.run                                the 60 test tasks
     python -m evals.software.run --set development --verbose    132 others, for tuning
+    python -m evals.software.run --set unseen                   40 on Trac, never for tuning
 
 The software is Django's admin, which is installed into the cache folder, and Debian's python3-doc and
 MediaWiki (`apt-get install python3-doc mediawiki php-cli php-sqlite3`). The test tasks were written
-before the agent could fill a form.
+before the agent could fill a form. Trac played no part in development, and only its own set installs it.
 
 Each task gets the site's first state, a new browser that can reach no other site, and 30 steps. Success is
 read from the site: its database, its session, or the address that the browser ends on. For a question, the
@@ -26,7 +27,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from evals.software import django_site, docs_site, mediawiki_site
+from evals.software import django_site, docs_site, mediawiki_site, trac_site
 from evals.software.checks import Ending, faults
 from evals.software.site import Site, Software
 from evals.software.task import SETS, Task, load_tasks
@@ -45,7 +46,12 @@ from s1a.rails.permissions import Permissions
 from s1a.settings import load_settings
 
 MAX_STEPS = 30
-SOFTWARE: Mapping[str, Software] = {"django": django_site, "docs": docs_site, "mediawiki": mediawiki_site}
+SOFTWARE: Mapping[str, Software] = {
+    "django": django_site,
+    "docs": docs_site,
+    "mediawiki": mediawiki_site,
+    "trac": trac_site,
+}
 
 
 @dataclass(frozen=True)
@@ -194,6 +200,8 @@ def _tell(outcome: Outcome, verbose: bool) -> None:
 
 def _chosen(arguments: argparse.Namespace) -> list[Task]:
     tasks = [task for task in load_tasks(arguments.set) if arguments.site in (None, task.site)]
+    if not tasks:
+        raise UsageError(f"The {arguments.set} set has no task on {arguments.site}; check --set and --site.")
     if unknown := set(arguments.only) - {task.id for task in tasks}:
         raise UsageError(f"There is no task {min(unknown)} among these; check --only, --set and --site.")
     if arguments.limit is not None and arguments.limit < 1:

@@ -6,7 +6,7 @@ from typing import Literal, Self, TypeAlias
 
 from pydantic import BaseModel, ConfigDict, model_validator
 
-SETS = ("test", "development")
+SETS = ("test", "development", "unseen")
 
 
 class _Strict(BaseModel):
@@ -35,7 +35,7 @@ class Change(_Strict):
 
 class Task(_Strict):
     id: str
-    site: Literal["django", "docs", "mediawiki"]
+    site: Literal["django", "docs", "mediawiki", "trac"]
     kind: str
     goal: str
     logged_in: bool = False

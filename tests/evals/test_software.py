@@ -50,6 +50,13 @@ def test_the_two_sets_share_no_goal_and_no_expected_state():
     assert not aims[0] & aims[1]
 
 
+def test_trac_is_met_in_the_unseen_set_alone():
+    unseen = load_tasks("unseen")
+    assert Counter(task.site for task in unseen) == {"trac": 40}
+    assert len({task.goal for task in unseen}) == 40
+    assert "trac" not in {task.site for task in load_tasks("test") + load_tasks("development")}
+
+
 def test_a_task_that_nothing_could_fail_is_refused():
     with pytest.raises(ValueError, match="expects nothing"):
         Task(id="idle", site="django", kind="log in", goal="Log in", logged_in=True, ends_logged_in=True)
