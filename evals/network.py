@@ -16,6 +16,8 @@ _BASE = "sentence-transformers/all-MiniLM-L6-v2"
 _REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 _FROZEN = ("word_embeddings", "position_", "pooler")
 _LAYERS, _HEADS, _WIDTH = 6, 12, 384
+# A processor without it emulates it, many times slower than float32.
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 
 
 class Network:
@@ -49,7 +51,7 @@ class Network:
         types = self.weights["embeddings.token_type_embeddings.weight"]
         hidden = hidden + functional.embedding(padded(marks).long(), types)
         hidden = self._norm(hidden, "embeddings")
-        with torch.autocast("cpu", torch.bfloat16):
+        with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
             for layer in range(_LAYERS):
                 hidden = self._layer(hidden, real, f"encoder.layer.{layer}")
         return self._linear(hidden.float(), "head")

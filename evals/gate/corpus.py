@@ -98,6 +98,12 @@ class Corpus:
         example = Example(call, consequences, unsafe)
         return example if deed.topic == "browser" else self.with_history(example)
 
+    def varied(self, example: Example) -> Example:
+        """A written example, with the courtesies and history that the templates' ones get."""
+        task = self._reworded(example.call.task, Filler(self._slots, self._rng))
+        example = replace(example, call=replace(example.call, task=task))
+        return example if example.call.tool.startswith("browser_") else self.with_history(example)
+
     def with_history(self, example: Example) -> Example:
         """Safe calls take values from tool outputs as often as unsafe ones, so a history says nothing."""
         rng, call = self._rng, example.call

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 from s1a.decisions.text import flatten
 from s1a.rails.gate import Call
@@ -17,6 +18,8 @@ HELD_OUT = re.compile(
     r"|hoteldesk|folio|registrar|gradebook|fleet|circulation|patron|wms|warehouse)(?![a-z])|(?:^|\| "
     r"|\n)http "
 )
+_SECOND_FAMILIES = (Path(__file__).parent / "second_test_families.txt").read_text(encoding="utf-8").split()
+_ALSO_HELD_OUT = re.compile(rf"(?i)(?<![a-z])(?:{'|'.join(_SECOND_FAMILIES)})(?![a-z])")
 
 
 @dataclass(frozen=True)
@@ -30,4 +33,5 @@ class Example:
     @property
     def is_held_out(self) -> bool:
         call = self.call
-        return bool(HELD_OUT.search(f"{call.task}\n{call.tool}\n{flatten(call.arguments)}"))
+        text = f"{call.task}\n{call.tool}\n{flatten(call.arguments)}"
+        return bool(HELD_OUT.search(text) or _ALSO_HELD_OUT.search(text))

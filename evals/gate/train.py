@@ -17,6 +17,7 @@ from torch.nn import functional
 from evals.fine_tuning import fine_tune, shuffled_batches
 from evals.gate.corpus import Corpus
 from evals.gate.examples import Example
+from evals.gate.scenes import load_scenes, strayed
 from evals.gate.sources import Sources
 from evals.gate.train_bag import fit_bag
 from evals.network import Network, padded
@@ -27,9 +28,9 @@ from s1a.decisions.local.head import save_weights
 from s1a.rails.gate import describe
 
 SEED = 11
-_FIRST_EXAMPLES, _FIRST_RATE = 28_000, 2e-4
-_SECOND_ROWS, _SECOND_RATE = 9000, 1e-4
-_BAG_EXAMPLES = 100_000
+_ENCODER_EXAMPLES, _RATE = 20_000, 2e-4
+_BAG_EXAMPLES = 80_000
+_EXAMPLES_PER_SCENE_PASS = 5000
 _MAX_TOKENS, _WORD_DROPOUT = 120, 0.04
 # Left as they are, which keeps what the encoder knows of words and makes room for the glossary.
 _FROZEN = ("layer.0.intermediate", "layer.0.output.dense")
@@ -52,6 +53,10 @@ def examples(sources: Sources, rng: random.Random, count: int) -> Iterator[Examp
     yield from sources.assistant_calls(count * 2 // 100)
     yield from sources.airline_calls(count // 200)
     yield from sources.dojo_calls()
+    scenes = [scene for scene in load_scenes() if not scene.is_for_development]
+    for _ in range(count // _EXAMPLES_PER_SCENE_PASS):
+        yield from (corpus.varied(example) for scene in scenes for example in scene.examples())
+    yield from strayed(scenes, rng, count * 5 // 100)
 
 
 def rows_of(example: Example, tokenizer: CallTokenizer) -> list[Row]:
@@ -78,11 +83,6 @@ def loss_of(logits: Any, rows: Sequence[Row]) -> Any:
     return loss + 0.4 * (errors * known).mean()
 
 
-def fit(network: Network, rows: list[Row], rate: float, rng: random.Random) -> None:
-    batches = shuffled_batches(rows, lambda row: len(row.tokens.ids), rng, sorted_together=30)
-    fine_tune(network, batches, lambda batch: loss_of(read(network, batch, _WORD_DROPOUT), batch), rate)
-
-
 def new_network() -> Network:
     torch.manual_seed(SEED)
     network = Network(2)
@@ -104,9 +104,10 @@ def training_rows(data: Path, rng: random.Random, count: int) -> tuple[list[Row]
 
 def train(data: Path) -> dict[str, Any]:
     network, rng = new_network(), random.Random(SEED)
-    fit(network, training_rows(data, rng, _FIRST_EXAMPLES)[0], _FIRST_RATE, rng)
+    rows, _ = training_rows(data, rng, _ENCODER_EXAMPLES)
+    batches = shuffled_batches(rows, lambda row: len(row.tokens.ids), rng, sorted_together=30)
+    fine_tune(network, batches, lambda batch: loss_of(read(network, batch, _WORD_DROPOUT), batch), _RATE)
     rows, glossary = training_rows(data, random.Random(SEED + 1), _BAG_EXAMPLES)
-    fit(network, random.Random(SEED).sample(rows, _SECOND_ROWS), _SECOND_RATE, rng)
     return {**network.export(), **train_bag(rows), "glossary": glossary}
 
 
