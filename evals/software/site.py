@@ -142,6 +142,6 @@ def running(
 
 def _answers(url: str) -> bool:
     try:
-        return httpx.get(url, timeout=_START_SECONDS, trust_env=False).is_success
+        return not httpx.get(url, timeout=_START_SECONDS, trust_env=False).is_error
     except httpx.TransportError:
         return False
