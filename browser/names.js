@@ -7,6 +7,7 @@ import { shownText } from "./visibility.js";
 const LONGEST_NAME = 300;
 const LONGEST_NEARBY = 80;
 const OTHER_CONTROLS = "a[href],button,input,select,textarea";
+const SHORTCUT = /\s*\[(?:(?:alt|ctrl|option|shift)[+-])*\w\]$/i;
 const SILENT = new Set(["script", "style", "noscript", "template", "select", "textarea", "desc"]);
 const BUTTON_DEFAULTS = new Map([
   ["button", ""],
@@ -77,8 +78,11 @@ function ownText(element, role) {
     .join(" ");
 }
 
+// A title such as "[F]" only gives the keyboard shortcut.
+const title = (element) => attribute(element, "title")?.replace(SHORTCUT, "");
+
 const hint = (element) =>
-  attribute(element, "title") ||
+  title(element) ||
   attribute(element, "placeholder") ||
   attribute(element, "aria-placeholder") ||
   (element.firstElementChild && attribute(element.firstElementChild, "title")) ||
@@ -96,6 +100,8 @@ function nearbyText(element, role) {
       let node = at[side];
       for (let step = 0; node && step < 3; step++, node = node[side]) {
         if (node instanceof Element && (node.control || node.matches(OTHER_CONTROLS))) break;
+        // Further off, a text with controls of its own is another part of the page.
+        if (depth > 0 && role === "textbox" && node.querySelector?.(OTHER_CONTROLS)) break;
         const text = tidy(shownText(node));
         if (text.length > LONGEST_NEARBY) break;
         if (text) return text;
