@@ -98,7 +98,7 @@ async def browse(model: DecisionModel, runtime: BrowserRuntime, site: Site, task
     start_url = site.origin + (task.start or site.front_page)
     with patch.dict(os.environ, secrets):
         result = await run_agent(model, runtime, task.goal, start_url, list(secrets))
-    return Claim(result.status, result.reason, result.answer, [_described(step) for step in result.steps])
+    return Claim(result.status, result.reason, result.answer, [described(step) for step in result.steps])
 
 
 async def play(model: DecisionModel, runtime: BrowserRuntime, site: Site, game: tuple[str, str]) -> Claim:
@@ -178,7 +178,7 @@ def _line(name: str, figures: dict[str, Any]) -> str:
     return f"{name:10}done {share('done')}false done {share('false_done')}steps {figures['mean_steps']:.1f}"
 
 
-def _described(step: Step) -> str:
+def described(step: Step) -> str:
     said = f"{step.tool.removeprefix('browser_')} {json.dumps(dict(step.arguments), ensure_ascii=False)}"
     return f"{said} -> {step.error}" if step.error else said
 

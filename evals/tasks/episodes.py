@@ -46,6 +46,8 @@ class Case:
     options: dict[str, Any]
     label: Any
     """For `pick` the right options, for `field-value` the value of each field, for `goal-met` yes or no."""
+    doubtful: frozenset[str] = frozenset()
+    """The options that are not known to be right or wrong."""
 
 
 class Episode:

@@ -96,7 +96,8 @@ def _linked_page(draw: Draw) -> tuple[str, str]:
     if draw.chance(0.15):
         deed = draw.choice([*listed(WORDS["row_deed"]), "buy", "buy", "book"])
         return f"[v {draw.verb(deed).capitalize()}] the [i {page.names[0].lower()}]", "task"
-    template, subject = site.goal(page)
+    template, subjects = site.goal(page)
     kind = _EITHER if template in MATERIAL["phrase_goals"] or template.startswith("What") else "page"
     template = re.sub(rf"(?i)\b({_OPENS})\b", r"[v \1]", template, count=1)
-    return template.format(f"[{'n' if page.phrases and kind else 'i'} {subject}]"), kind
+    tag = "n" if page.phrases and kind else "i"
+    return template.format(*(f"[{tag} {subject}]" for subject in subjects)), kind
