@@ -20,7 +20,7 @@ __all__ = ["MAX_TOKENS", "WIDTH", "Encoder", "Vectors", "load_tokenizer", "share
 
 MAX_TOKENS = 128
 _MAX_CHARACTERS = MAX_TOKENS * 16
-_CACHED_TEXTS = 50_000  # about 90 MB when full
+_CACHED_TEXTS = 8000  # about 15 MB when full; older ones come back from the store on disk
 _BATCH_TOKENS = 2048
 # A run costs as much as ten tokens do, so texts of nearly one length share it.
 _WIDTH_STEP = 4
