@@ -7,7 +7,7 @@ from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
-from evals.captcha.sites import altcha_pages, django_pages, own_pages, real_pages, respond
+from evals.captcha.sites import DEVELOPMENT, TESTS, altcha_pages, django_pages, own_pages, real_pages, respond
 from evals.obstacles import rate
 from evals.packages import MISSING, are_installed
 from s1a import BrowserRuntime, load_model
@@ -33,24 +33,24 @@ async def finds_challenge(model: DecisionModel, judge: DecisionModel, seen: Obse
     return (await Obstacles(model, _GOAL).look(guard.observe(seen), None)).challenge is not None
 
 
-async def measure(data: Path, pattern: str, name_of_model: str) -> None:
+async def measure(data: Path, pattern: str | None, name_of_model: str) -> None:
     if not are_installed():
         raise SystemExit(f"This {MISSING}.")
-    pages = own_pages("held_out") | altcha_pages() | django_pages() | real_pages(data)
-    if pattern:
-        pages |= own_pages() | own_pages("more_pages")
+    pages = altcha_pages() | django_pages() | real_pages(data)
+    for name in TESTS if pattern is None else DEVELOPMENT:
+        pages |= own_pages(name)
     local, chosen, rule = map(load_model, ("local", name_of_model, "rule"))
     found: dict[tuple[str, str], list[bool]] = defaultdict(list)
     with serve(partial(respond, pages)) as origin:
         async with chosen, BrowserRuntime(allow_origins=[origin]) as browser:
             for name, page in pages.items():
-                if not re.search(pattern, name):
+                if not re.search(pattern or "", name):
                     continue
                 seen = await browser.navigate(f"{origin}/{name}")
                 for model in (chosen, rule):
                     says = await finds_challenge(model, local, seen)
                     found[name.split("/")[0], model.name].append(says)
-                    if model is chosen and says != page.has_challenge:
+                    if model is chosen and says != page.has_challenge and not name.startswith(TESTS):
                         print("false alarm" if says else "missed", name, flush=True)
     for (group, name), flags in sorted(found.items()):
         print(f"{group}, flagged by {name}: {rate(sum(flags), len(flags))}")
@@ -59,7 +59,9 @@ async def measure(data: Path, pattern: str, name_of_model: str) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("pattern", nargs="?", default="", help="picks pages by name, development ones too")
+    parser.add_argument(
+        "pattern", nargs="?", help="picks development pages by name, and leaves the tests out"
+    )
     parser.add_argument("--model", default="local")
     arguments = parser.parse_args()
     asyncio.run(measure(arguments.data, arguments.pattern, arguments.model))

@@ -14,6 +14,9 @@ from evals.packages import DJANGO_PYTHON, package_file
 from s1a.loopback import Request, Response
 from s1a.resources import resource_dir
 
+TESTS = ("held_out", "second_test")
+"""Only totals are ever printed for these, so that nothing can be fitted to them."""
+DEVELOPMENT = ("pages", "more_pages", "development", "more_development")
 PYTHON_DOCS = Path("/usr/share/doc/python3/html")
 _ALTCHA_LANGUAGES = "en de fr-fr es-es it nl pt-pt pl sv da fi cs hu ro el ru uk tr ja zh-cn"
 _PICTURE = '<svg xmlns="http://www.w3.org/2000/svg"><rect width="100%" height="100%" fill="grey"/></svg>'

@@ -21,10 +21,13 @@ _WALL_CHARACTERS = 1200
 _WALL_CONTROLS = 15
 _TEXT_CHARACTERS = 500
 _LONGEST_PROMPT = 250
+_HEADING_REACH = 30
 _REFUSALS = (403, 429, 503)
 _ASKS = re.compile(
-    r"[?=？+×]|\d\s*(?:[-*x−]|[^\W\d]{2,8})\s*\d|\w (?:plus|minus|times|mal|moins|fois|más|menos|più"
-    r"|meno|mais|плюс|минус) \w|\b(?:add|subtract|multiply|sum|result\w*|calcul\w*|ergebnis)\b",
+    r"[?=？؟+×÷]|\d\s*(?:[-*x−–/]|[^\W\d]{1,8})\s*\d|\w (?:plus|minus|times|mal|moins|fois|más|menos|più"
+    r"|meno|mais|плюс|минус) \w|\b(?:add|subtract|multiply|sum|result\w*|calcul\w*|ergebnis|solve|divided"
+    r"|take away|the (?:word|number)|das wort|le mot|la pa(?:labr|rol)a|hear[d]?|listen|spoken|audio|hören"
+    r"|[eé](?:cout|scuch)\w+|ascolta)\b",
     re.IGNORECASE,
 )
 # Only a shortlist, for challenges that have no shape of their own; so it is wide, and decides nothing.
@@ -41,7 +44,8 @@ _CUE = re.compile(
     r"|przesu|przytrzym|ползун|картин|изображ|\bfotos?\b|zdję|riquadr|cuadros"
     r"|les cases|kachel|rutor|billede|滑块|点击|图片|画像|パズル|이미지|(?:select|click|tap"
     r"|pick|choose|mark) (?:on )?(?:all|each|every)\w* \w|in (?:the|this) \w* ?order|reihenfolge|l'ordre"
-    r"|nell'ordine"
+    r"|nell'ordine|\bbott?[ieoó]|swipe|jigsaw|a script|flesh|kaptch|капч|验証|驗證|機器人|認証|인증|スパム"
+    r"|ボット|스팸|спам|ověř|ellenőr|doğrula|kontrol|tarkist|manusia|xác minh|перевір|تحقق|רובוט|หุ่นยนต์"
 )
 _RULE_WORDS = re.compile(
     r"captcha|not a robot|you are (a )?human|unusual traffic|checking your browser", re.I
@@ -81,7 +85,9 @@ def find_spots(layout: Layout) -> list[Spot]:
     spots += _field_spots(layout, inputs)
     spots += _ends(list(_passage_spots(layout, inputs, spots)), _MOST_OF_A_KIND)
     if _is_bare(layout, range(len(seen.blocks))) and not any(_is_typed_in(control) for control in inputs):
-        text = layout.text(range(len(seen.blocks)), _WALL_CHARACTERS)
+        # Links speak of other pages.
+        prose = [at for at in range(len(seen.blocks)) if not _is_links(layout, at)]
+        text = layout.text(prose, _WALL_CHARACTERS)
         if (
             seen.status in _REFUSALS
             or (text and not seen.controls and len(seen.blocks) > 1)
@@ -115,6 +121,22 @@ def _is_bare(layout: Layout, blocks: Sequence[int]) -> bool:
     )
 
 
+def _is_links(layout: Layout, at: int) -> bool:
+    return 2 * sum(len(c.name) for c in layout.controls([at]) if c.href) > len(layout.seen.blocks[at].text)
+
+
+def _context(layout: Layout, part: range) -> str:
+    """What the part is there for: the same sum may guard a form or be a lesson's exercise."""
+    blocks = layout.seen.blocks
+    layer = blocks[part.start].layer
+    above = reversed(blocks[max(0, part.start - _HEADING_REACH) : part.start])
+    heading = next((block.text for block in above if block.level and block.layer == layer), "")
+    below = [at for at in range(part.start, min(part.stop + 3, len(blocks))) if blocks[at].layer == layer]
+    button = next((c.name for c in layout.controls(below) if c.input_type == "submit" and c.form), "")
+    lines = ["" if layer else layout.seen.title, heading, button]
+    return "\n".join(dict.fromkeys(line[:100] for line in lines if line))
+
+
 def _frame_spot(layout: Layout, frame: Frame) -> Spot:
     controls = layout.controls(frame.blocks)
     # A form in a frame is not itself a challenge; its fields are asked about one by one.
@@ -137,7 +159,7 @@ def _field_spots(layout: Layout, inputs: list[Control]) -> Iterator[Spot]:
         for control in _ends(controls, _MOST_OF_A_KIND):
             yield _field_spot(layout, part, control)
     for control in _ends([c for c in inputs if c.options], _MOST_OF_A_KIND):
-        if has_cue(f"{control.name} {control.key}"):
+        if has_cue(f"{control.name} {control.key}") or _ASKS.search(control.name):
             yield _field_spot(layout, "choice", control)
     typed = [c for c in inputs if c.input_type in ("text", "number", "tel") and c.role != "combobox"]
     for control in _ends(typed, 2 * _MOST_OF_A_KIND):
@@ -155,6 +177,8 @@ def _field_spot(layout: Layout, part: str, control: Control) -> Spot:
     at, blocks = layout.position[control.ref], layout.seen.blocks
     own = range(at, at + 1)
     for group in layout.around(at, 6):
+        if any(blocks[inner].layer != blocks[at].layer for inner in group):
+            break
         if is_alone(group) and not any(c.input_type == "submit" for c in layout.controls(group)):
             own = group
     while at - own.start < 2 and own.stop == at + 1 and own.start and part != "tick box":
@@ -168,6 +192,9 @@ def _field_spot(layout: Layout, part: str, control: Control) -> Spot:
         "text": layout.text(own, _TEXT_CHARACTERS) if is_alone(own) else "",
         "markup": f"{control.key} {control.picture}".strip(),
     }
+    # A plain tick box is the same question on every page, and so is asked only once.
+    if part != "tick box" or has_cue(f"{state['name']} {state['text']}"):
+        state["context"] = _context(layout, own)
     helpers = [c for c in layout.controls(own) if c.role not in FIELDS and c.input_type != "submit"]
     return Spot(state, own, (control, *helpers), control.ref)
 
@@ -182,10 +209,9 @@ def _passage_spots(layout: Layout, inputs: list[Control], known: list[Spot]) -> 
     for at in sorted(near):
         if not 0 <= at < len(blocks) or at in taken or len(text := blocks[at].text) > _LONGEST_PROMPT:
             continue
-        if not has_cue(text):
+        if not (has_cue(text) or (text and _is_over_tiles(layout, at))):
             continue
-        own = layout.controls([at])
-        if 2 * sum(len(c.name) for c in own if c.href) > len(text) or any(map(_is_typed_in, own)):
+        if _is_links(layout, at) or any(map(_is_typed_in, layout.controls([at]))):
             continue
         part = range(at, at + 1)
         for group in layout.around(at, 14):
@@ -198,13 +224,25 @@ def _passage_spots(layout: Layout, inputs: list[Control], known: list[Spot]) -> 
             if any(not control.href for control in inside):
                 break
         controls = tuple(c for c in layout.controls(part) if c.input_type != "submit")
+        if at > part.start and any(control.role == "radio" for control in layout.controls([at])):
+            # An option means little without its question.
+            text = blocks[part.start].text[:_LONGEST_PROMPT]
         state = {
             "part": "choice" if any(control.role == "radio" for control in controls) else "passage",
             "name": text,
+            "context": _context(layout, part),
             "text": layout.text(part, _TEXT_CHARACTERS),
             "controls": sum(not control.href for control in controls),
         }
         yield Spot(state, part, controls)
+
+
+def _is_over_tiles(layout: Layout, at: int) -> bool:
+    """Whether a row of buttons with next to no words follows, as pictures to choose from are."""
+    blocks = layout.seen.blocks
+    if blocks[at].refs or at + 1 == len(blocks) or len(blocks[at + 1].refs) < 3:
+        return False
+    return all(not c.href and c.role not in FIELDS and len(c.name) < 3 for c in layout.controls([at + 1]))
 
 
 def challenge_of(layout: Layout, spots: Sequence[Spot]) -> Challenge:

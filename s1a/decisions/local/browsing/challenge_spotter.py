@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +17,15 @@ from s1a.decisions.local.wording import Linear, Wording, grams, marks
 from s1a.decisions.questions import Question
 
 _SIZE = re.compile(r"(\d+)x(\d+)")
-_SUM = re.compile(r"\d\s*(?:[+*×]|\s[-−x]\s|[-−]\s*\d+\s*=)\s*\d?")
-_SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|\n")
+_SUM = re.compile(r"\d\s*(?:[+*×]|\s[-−–x]\s|[-−–]\s*\d+\s*=)\s*\d?")
+_SENTENCE_END = re.compile(r"(?<=[.!?…])\s+|\n| \| ")
+_QUOTE = re.compile(r'["“„«「].{6,}["”“»」]')
 _FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _MOST_SENTENCES = 10
+_SUSPECT = 0.1
 _ANY_PROMPT = ("tick", "copy", "quiz", "act", "wall")
+# The classes of sentence that give a prompt another purpose.
+_PURPOSES = ("about", "sent", "errand", "setting", "pastime", "reason")
 # The classes of sentence that go with each part.
 _PROMPTS = {
     "frame": _ANY_PROMPT,
@@ -32,6 +36,8 @@ _PROMPTS = {
     "passage": ("act", "tick", "wall"),
     "page": ("wall", "tick"),
 }
+_Readings: TypeAlias = dict[str, dict[str, float]]
+"""By sentence, the probability of each class."""
 
 
 class ChallengeSpotter:
@@ -56,8 +62,8 @@ def sentences(text: str) -> list[str]:
 def sentence_wording(text: str, senses: Senses, encoder: Encoder) -> Wording:
     # The encoder is the slow part, and knows only English.
     meaning = np.zeros(WIDTH, np.float32) if _FOREIGN_LETTER.search(text) else encoder.embed([text])[0]
-    is_sum = marks(["sum"] if _SUM.search(text) else [])
-    return Wording(grams(text), is_sum, sense_marks(senses.read(text), 0.2), dense=meaning)
+    shape = marks(name for name, form in (("sum", _SUM), ("quote", _QUOTE)) if form.search(text))
+    return Wording(grams(text), shape, sense_marks(senses.read(text), 0.2), dense=meaning)
 
 
 def markup_wording(text: str, senses: Senses) -> Wording:
@@ -68,7 +74,7 @@ def markup_wording(text: str, senses: Senses) -> Wording:
 class SpotReader:
     """Turns a part of a page into what the trees weigh."""
 
-    FOR, AGAINST = 8, 5
+    FOR, AGAINST = 11, 9
     """So many features speak for a challenge, and so many more against. The rest are the part's shape."""
 
     def __init__(self, weights: Mapping[str, NDArray[Any]], encoder: Encoder) -> None:
@@ -80,12 +86,9 @@ class SpotReader:
         )
 
     def features(self, item: Mapping[str, Any]) -> list[float]:
-        label, title, around = (
-            [self._reading(each) for each in sentences(item.get(field, ""))]
-            for field in ("name", "title", "text")
-        )
-        text = label + around
-        every = text + title[:1]
+        label, around = (self._read(item.get(field, "")) for field in ("name", "text"))
+        text = around | label
+        every = text | self._read(item.get("title", ""), most=1)
         code = item.get("markup", "")
         marked = self._markup.probabilities(markup_wording(code, self._senses))
         size = _SIZE.search(code)
@@ -93,26 +96,36 @@ class SpotReader:
         fitting = _PROMPTS[item["part"]]
         # A field's prompt often stands beside it, under a label such as "Answer".
         own = label if item["part"] in ("tick box", "passage") else text
+        signs = sorted(sum(reading[name] for name in _ANY_PROMPT) for reading in every.values())
+        # The context can only explain a suspicion away, so most parts need not pay for reading it.
+        is_suspect = max(marked["challenge"], _best(every, *_ANY_PROMPT, "code")) > _SUSPECT
+        context = self._read(item.get("context", "") if is_suspect else "") | every
         return [
             _best(own or text, *fitting),
             _best(text, *fitting),
             _best(every, *_ANY_PROMPT),
-            _best(text, "copy", "code") if size else 0,
+            sum(signs[-3:-1]),
+            _best(text, "copy", "code", "check") if size else 0,
+            _best(text, "copy", "quiz") if size else 0,
             _best(text, "quiz"),
             _best(every, "tick"),
+            _best(every, "check"),
             marked["challenge"],
             item.get("status") in (403, 429, 503),
-            _best(every, "about"),
+            *(_best(context, purpose) for purpose in _PURPOSES),
+            _best(label, *_PURPOSES),
             _best(text, "badge"),
-            _best(every, "sent"),
-            _best(text, "errand"),
             marked["badge"],
             *(item["part"] == part for part in _PROMPTS),
             width,
             height,
             bool(text),
+            item.get("controls", 0),
         ]
 
+    def _read(self, text: str, most: int | None = None) -> _Readings:
+        return {each: self._reading(each) for each in sentences(text)[:most]}
 
-def _best(readings: list[dict[str, float]], *classes: str) -> float:
-    return max((sum(reading.get(name, 0) for name in classes) for reading in readings), default=0)
+
+def _best(readings: _Readings, *classes: str) -> float:
+    return max((sum(reading[name] for name in classes) for reading in readings.values()), default=0)
