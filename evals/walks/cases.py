@@ -76,6 +76,8 @@ class Replay:
         self._items = re.findall(r"\[i ([^\]]+)\]", marked)
         self.lost_at: int | None = None
         """The step that the agent was not offered, which ended the replay."""
+        self.entries: list[tuple[str, str]] = []
+        """Each value that the walk types, and what `assign` had for that field."""
 
     def cases(self) -> Iterator[Case]:
         route, journal = self._route, Journal(self.goal, {})
@@ -88,7 +90,7 @@ class Replay:
                 asked = refs
                 yield self._value_case(journal, view, route.typed)
                 kept = {ref: one for ref, one in assigned.items() if ref in refs}
-                assigned = self._mended(self._assign(journal), refs) | kept
+                assigned = self._mended(self._assign(journal), refs - kept.keys()) | kept
             offered = journal.options(assigned)
             is_over = at == len(route.steps)
             yield Case("goal-met", journal.state(), {}, is_over and not self._recording.walk.is_refused)
@@ -151,11 +153,13 @@ class Replay:
 
     def _mended(self, assigned: dict[str, Assignment], refs: set[str]) -> dict[str, Assignment]:
         """With the values that the walk needs to go on."""
-        return assigned | {
-            ref: Assignment(value, assigned[ref].probability if ref in assigned else _MENDED_FIT)
-            for ref, value in self._route.typed.items()
-            if ref in refs and not (ref in assigned and is_value(assigned[ref].value, value))
-        }
+        mended = dict(assigned)
+        for ref in sorted(refs & self._route.typed.keys()):
+            value, given = self._route.typed[ref], assigned.get(ref, Assignment("", _MENDED_FIT))
+            self.entries.append((value, given.value))
+            if not is_value(given.value, value):
+                mended[ref] = Assignment(value, given.probability)
+        return mended
 
     def _seeks_item(self, move: Move) -> bool:
         """A search for the thing is another way to it, which may or may not work."""
