@@ -28,7 +28,7 @@ def marked_goals(seed: str, count: int, *, is_test: bool = False) -> Iterator[tu
         if draw.chance(0.07) and not is_test:
             yield _linked_page(draw)
             continue
-        if draw.chance(0.3) and not is_test:
+        if draw.chance(0.45) and not is_test:
             yield _phrasing(draw), "task"
             continue
         episode = Episode(draw, look_up_errand if draw.chance(0.1) else None)
@@ -61,11 +61,29 @@ def _phrasing(draw: Draw) -> str:
             [draw.word("attribute"), draw.early(FIELDS[draw.choice(list(FIELDS))]["names"])]
         ).lower()
 
-    thing, flag = draw.word("thing"), draw.word("flag").lower()
-    bare = draw.mark("i", draw.fill(draw.one("{title}; {title}; {noun}; {first}; {CODE}-{nn}; {Noun}")), 0.25)
+    def named() -> str:
+        forms = "{title}; {title}; {title}; {noun}; {first}; {first} {last}; {CODE}-{nn}; {Noun}; {sentence}"
+        name = draw.fill(draw.one(forms)).rstrip(".?!")
+        return draw.mark("i", name, 0.6 if name.count(" ") > 2 else 0.25)
+
+    thing, flag, bare = draw.word("thing"), draw.word("flag").lower(), named()
     said = draw.either(draw.choice(_PHRASINGS)).format(
         item=draw.goal("item", thing=thing, item=bare),
         bare=bare,
+        second=named(),
+        within=draw.goal("item", thing=draw.word("thing"), item=named()),
+        deed=draw.word("any_deed"),
+        action=draw.word("any_deed").capitalize(),
+        news=draw.word("news"),
+        chatter=draw.word("chatter"),
+        old=draw.word(draw.one("noun; adjective")),
+        sorted_by=draw.mark("x", key(), 0.1),
+        direction=draw.mark("x", draw.word("direction"), 0),
+        format=draw.mark("x", draw.one("CSV; PDF; JSON; XML; SQL; a spreadsheet"), 0),
+        day=draw.mark("x", draw.fill("{date}"), 0.05),
+        email=draw.mark("x", new_field(draw, "email").value, 0.1),
+        address=draw.mark("x", draw.fill("https://{noun}.example/{noun}"), 0.1),
+        secret=draw.mark("x", new_field(draw, "password").value),
         thing=thing,
         things=f"{thing}s",
         key=key(),
