@@ -46,7 +46,17 @@ class Parts:
 
     def field(self, part: str, label: str, *beside: str, markup: str, purpose: str = "") -> Part:
         text = self.text(label, *beside, most_filler=1 if part == "tick box" else 2)
-        return {"part": part, "name": label, "text": text, "markup": markup, "context": self.context(purpose)}
+        # An exercise tends to stand alone, and a challenge to follow the fields that it guards.
+        fields = self._rng.choice([0, 0, 0, 0, 1] if purpose == "pastime" else [0, 1, 2, 2])
+        state = {"part": part, "name": label, "text": text, "markup": markup}
+        return state | {"context": self.context(purpose), "fields": fields}
+
+    def buttons(self, yes: bool, controls: int) -> str:
+        if not controls or self._rng.random() < 0.2:
+            return ""
+        # Among several buttons, the words may be those of the things to choose from.
+        steps = (0.93 if controls < 3 else 0.8) if yes else 0.25
+        return self.any("step") if self._rng.random() < steps else self.any("errand", "errand", "web")
 
     def setting(self, part: str) -> Part:
         """A site's owner sets up a challenge, in the challenge's own words."""
@@ -58,7 +68,10 @@ class Parts:
         luck = self._rng.random()
         if not yes and luck < 0.25:
             return self.setting("tick box")
-        label, beside = self.any("tick"), self.maybe(0.25, "check", "check", "tick", "quiz")
+        if not yes and luck > 0.97:
+            # A filter or a flag may bear a challenge's very words.
+            return self.field("tick box", self.any("tick"), markup=self.key(yes), purpose="setting")
+        label, beside = self.any("tick"), self.maybe(0.25, "check", "check", "tick", "guard")
         if yes and luck < 0.12:
             label, beside = self.any("assent"), self.any("tick")
         elif not yes:
@@ -73,16 +86,16 @@ class Parts:
         if yes and luck < 0.5:
             words = self.any("challenge picture", "any picture", "any picture")
             picture = f"img {self.size((70, 300), (22, 90))} {words}"
-            prompt = self.any(*["copy"] * 6, "code", "code", "tick", "check", "quiz")
+            prompt = self.any(*["copy"] * 6, "code", "code", "tick", "check", "sum", "guard")
             # Where the picture says what it is, the site's own label may say anything.
             if words in self._lists["challenge picture"] and luck < 0.15:
                 prompt = self.any("filler", "web")
             beside = self.maybe(0.35, "tick", "check", "copy", "copy", "wall")
         elif yes:
-            prompt = self.any("quiz", "quiz", "quiz", "quiz", "copy")
-            beside = self.maybe(0.4, "tick", "check", "quiz", "quiz")
-            if luck > 0.94:
-                prompt, beside = self.any("plain field"), self.any("tick")
+            kind = self._rng.choice([*["sum", "riddle", "guard"] * 3, "copy", "copy", "plain field"])
+            chance = {"riddle": 0.8, "plain field": 1}.get(kind, 0.35)
+            prompt, beside = self.any(kind), self.maybe(chance, "tick", "guard", "guard")
+            beside += f"\n{self.maybe(0.15, 'check')}"
         elif luck < 0.3:
             words = self.any("plain picture", "plain picture", "any picture")
             heights = self._rng.choice([(22, 90), (22, 300)])
@@ -93,7 +106,7 @@ class Parts:
         elif luck < 0.56:
             return self.setting("text field")
         elif luck < 0.66:
-            prompt, purpose = self.any("exercise"), "pastime"
+            prompt, purpose = self.any("sum", "sum", "riddle", "copy"), "pastime"
             beside = self.maybe(0.5, "pastime")
         beside = f"{beside}\n{self.maybe(0.06, 'badge')}"
         part = self.field("text field", prompt, beside, markup=f"{self.key(yes)} {picture}", purpose=purpose)
@@ -118,34 +131,34 @@ class Parts:
         if not yes and luck < 0.25:
             return self.setting("choice")
         if not yes and luck < 0.35:
-            return self.field("choice", self.any("exercise"), markup=self.key(yes), purpose="pastime")
+            return self.field("choice", self.any("sum", "riddle"), markup=self.key(yes), purpose="pastime")
         plain = ("plain field", "plain field", "plain act", "plain tick", "about")
-        prompt = self.any(*(("quiz", "quiz", "tick", "act") if yes else plain))
-        beside = self.maybe(0.3 if yes else 0.03, "check")
+        prompt = self.any(*(("sum", "riddle", "guard", "guard", "tick", "act") if yes else plain))
+        beside = self.maybe(0.4, "check", "guard") if yes else self.maybe(0.03, "check")
         return self.field("choice", prompt, beside, markup=self.key(yes))
 
     def passage(self, yes: bool) -> Part:
         luck, purpose = self._rng.random(), ""
         controls = self._rng.choice([0, 1, 1, 1, 2, 3, 4, 10] if yes else [0, 1, 1, 1, 1, 2, 2, 3, 4, 10])
         if yes:
-            prompt = self.any("act", "act", "act", "act", "tick", "tick", "wall", "quiz")
+            prompt = self.any("act", "act", "act", "act", "tick", "tick", "wall", "guard")
             beside = self.maybe(0.55, "tick", "wall", "check", "check", "act")
-            if prompt in self._lists["quiz"]:
-                beside = self.any("tick", "check", "act")
+            if luck < 0.08:
+                prompt, beside = self.any("guard", "tick"), self.any("riddle", "plain act")
         elif luck < 0.08:
-            prompt, beside, purpose = self.any("act", "exercise"), self.any("pastime"), "pastime"
-        elif luck < 0.14:
+            prompt, beside, purpose = self.any("act", "sum", "riddle"), self.any("pastime"), "pastime"
+        elif luck < 0.18:
             # An article quotes a challenge.
-            prompt, beside, purpose, controls = self.any("tick", "wall"), self.any("about"), "about", 1
+            prompt, beside, purpose, controls = self.any("tick", "wall", "act"), self.any("about"), "about", 1
         else:
             kind = self._rng.choice(
                 [*["plain act"] * 5, *["about"] * 4, "badge", "setting", "reason", *PLAIN]
             )
             prompt, beside = self.any(kind), self.maybe(0.5, kind, kind, "prose", "check")
             purpose = kind if kind in ("about", "setting") and luck < 0.6 else ""
-        text = self.text(prompt, beside, self.maybe(0.03 if yes else 0.45, "errand"))
-        context = self.context(purpose)
-        return {"part": "passage", "name": prompt, "text": text, "context": context, "controls": controls}
+        buttons = self.buttons(yes, controls)
+        part = {"part": "passage", "name": prompt, "text": self.text(prompt, beside, buttons)}
+        return part | {"context": self.context(purpose), "controls": controls, "buttons": buttons}
 
     def frame(self, yes: bool) -> Part:
         luck = self._rng.random()
@@ -178,10 +191,14 @@ class Parts:
         if names[0] == "about" and self._rng.random() < 0.25:
             lines += [self.any("about"), self.any("tick", "wall")]
         heading = self.maybe(0.4 if yes else 0.12, "check")
+        controls = self._rng.choice([0, 0, 1, 2, 3, 4, 6] if is_refusal else [0, 1, 2, 3, 4, 6, 8, 12])
         return {
             "part": "page",
             "title": self._rng.choice([heading or lines[0], self.any("filler"), self.any("plain page"), ""]),
             "text": self.text(*lines, heading, self.maybe(0.25, "plain page", "reason"), most_filler=4),
             "status": self._rng.choice([200, 200, 403, 429, 503]) if is_refusal else 200,
-            "controls": self._rng.choice([0, 0, 1, 2, 3, 4, 6] if is_refusal else [0, 1, 2, 3, 4, 6, 8, 12]),
+            "controls": controls,
+            "buttons": self.buttons(yes, controls)
+            if self._rng.random() < (0.5 if is_refusal else 0.9)
+            else "",
         }

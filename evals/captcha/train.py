@@ -34,16 +34,15 @@ _Lists: TypeAlias = dict[str, dict[str, float]]
 """By list, each text with its weight."""
 
 _TEXTS = Path(__file__).parent / "texts"
-_FOLDS = 5
-_PARTS_OF_A_KIND = 1200
-_CHALLENGES = ("tick", "copy", "quiz", "act", "wall")
+_FOLDS = 4
+_PARTS_OF_A_KIND = 1000
+_CHALLENGES = ("tick", "copy", "sum", "riddle", "guard", "act", "wall")
 _OTHERS = ("code", "check", "about", "badge", "sent", "errand", "setting", "pastime", "reason")
 _MARKUP = {
     "challenge": ("challenge frame", "challenge key", "challenge picture"),
     "badge": ("badge frame",),
     "plain": ("plain frame", "any key", "plain key", "any picture", "plain picture"),
 }
-# A quiz that names none of these could as well be a lesson's.
 _GUARDING = {"captcha", "robot", "automatic", "human", "person", "spam", "security", "verify", "against"}
 
 
@@ -68,12 +67,24 @@ def read_lists(data: Path, rng: random.Random) -> list[_Lists]:
         (text for each in phrases.values() for phrase in each for text in wordings(phrase, 24)),
         [each for text in words for each in sentences(text) if len(each) > 15],
     )
-    folds: list[_Lists] = [{name: {} for name in phrases} for _ in range(_FOLDS)]
+    senses = Senses(read_senses(_TEXTS / "senses.txt"))
+    names = [name for name in (*phrases, "sum", "riddle", "guard") if name != "quiz"]
+    folds: list[_Lists] = [{name: {} for name in names} for _ in range(_FOLDS)]
     for name, each in phrases.items():
         for phrase in each:
             texts = [text for text in wordings(phrase, 24) if text in usable]
-            folds[fold_of(phrase, _FOLDS)][name] |= {text: len(texts) ** -0.5 for text in texts}
+            for text in texts:
+                kind = kind_of_quiz(text, senses) if name == "quiz" else name
+                folds[fold_of(phrase, _FOLDS)][kind][text] = len(texts) ** -0.5
     return folds
+
+
+def kind_of_quiz(text: str, senses: Senses) -> str:
+    """A sum or a riddle could as well be a lesson's, but a guard says what it is there for."""
+    found = [sense for word in senses.read(text) for sense in word]
+    if not _GUARDING.isdisjoint(found):
+        return "guard"
+    return "sum" if "plus" in found or found.count("digit") + found.count("number") > 1 else "riddle"
 
 
 def joined(folds: list[_Lists]) -> _Lists:
@@ -107,26 +118,36 @@ def fit_readers(lists: _Lists) -> dict[str, NDArray[Any]]:
 
 
 def to_draw_from(lists: _Lists, every: _Lists, rng: random.Random) -> dict[str, list[str]]:
+    filled = {name: texts or every[name] for name, texts in lists.items()}
+    return {name: rng.choices(list(texts), list(texts.values()), k=2000) for name, texts in filled.items()}
+
+
+def fit_buttons(lists: _Lists) -> dict[str, NDArray[Any]]:
+    """Not held back by fold, since the same few words stand on most buttons."""
     senses = Senses(read_senses(_TEXTS / "senses.txt"))
-    drawn = {}
-    for name in lists:
-        texts = lists[name] or every[name]
-        drawn[name] = rng.choices(list(texts), list(texts.values()), k=2000)
-    drawn["exercise"] = [
-        text for text in drawn["quiz"] if all(_GUARDING.isdisjoint(word) for word in senses.read(text))
+    rows = [(text, "step", 4.0) for text in lists["step"]]
+    rows += [(text, "step", weight) for text, weight in lists["tick"].items()]
+    rows += [
+        (text, "other", weight)
+        for name in ("errand", "web", "pastime", "plain act")
+        for text, weight in lists[name].items()
     ]
-    return drawn
+    texts, labels, weights = zip(*rows, strict=True)
+    return fit_linear(
+        [markup_wording(text, senses) for text in texts], labels, "button", c=10, weights=weights
+    )
 
 
 def main(data: Path) -> None:
     rng, encoder = random.Random(0), shared_encoder()
     folds = read_lists(data, rng)
     every = joined(folds)
-    whole = fit_readers(every)
+    buttons = fit_buttons(every)
+    whole = fit_readers(every) | buttons
     rows, labels = [], []
     for unseen in (*folds, every):
         weights = whole if unseen is every else fit_readers(joined([f for f in folds if f is not unseen]))
-        reader = SpotReader(weights, encoder)
+        reader = SpotReader(weights | buttons, encoder)
         for make in Parts(to_draw_from(unseen, every, rng), rng).makers:
             for count in range(_PARTS_OF_A_KIND):
                 labels.append(count % 2 == 0)

@@ -21,13 +21,15 @@ _WALL_CHARACTERS = 1200
 _WALL_CONTROLS = 15
 _TEXT_CHARACTERS = 500
 _LONGEST_PROMPT = 250
+_MOST_BUTTONS = 4
 _HEADING_REACH = 30
+_FORM_REACH = 12
 _REFUSALS = (403, 429, 503)
 _ASKS = re.compile(
     r"[?=？؟+×÷]|\d\s*(?:[-*x−–/]|[^\W\d]{1,8})\s*\d|\w (?:plus|minus|times|mal|moins|fois|más|menos|più"
     r"|meno|mais|плюс|минус) \w|\b(?:add|subtract|multiply|sum|result\w*|calcul\w*|ergebnis|solve|divided"
     r"|take away|the (?:word|number)|das wort|le mot|la pa(?:labr|rol)a|hear[d]?|listen|spoken|audio|hören"
-    r"|[eé](?:cout|scuch)\w+|ascolta)\b",
+    r"|you see|retype|shown|the code|[eé](?:cout|scuch)\w+|ascolta)\b",
     re.IGNORECASE,
 )
 # Only a shortlist, for challenges that have no shape of their own; so it is wide, and decides nothing.
@@ -36,7 +38,7 @@ _CUE = re.compile(
     r"|člověk|робот|человек|v[eé]ri?f|weryf|prüf|comprob|провер|challenge"
     r"|s[eé]curit|sicherheit|seguri|seguran|sicurezz|beveilig|automat|tra[f]+ic|tráf|verkehr|browser"
     r"|navigat[eo]ur|navegador|puzzle|slide|schieb|gliss|desli|trascin|\bdrag|\bhold|gedrückt|maint[ei]"
-    r"|mant[eé]n|premuto|im[aá]g|immagin|bild|picture|squares?\b|photos|tiles|afbeelding|obraz|charact"
+    r"|mant[eé]n|premuto|im[aá]g|immagin|bild|picture|squares?\b|photos|tiles|afbeelding|obr[aá]z|charact"
     r"|caract|zeichen|letters|人机|验证|ロボット|robô|\bбот|людин|ρομπότ"
     r"|άνθρωπ|ihmi[ns]|insan|로봇|사람|机器人|人間|روبوت|machine|maschine|máquina"
     r"|scrap|crawl|(?:a|real|una?|uma|vraie) pe[rs]so|proof.of.work|\bicons?\b|\bic[oô]n[eo]s|s[yií]mbol"
@@ -94,9 +96,8 @@ def find_spots(layout: Layout) -> list[Spot]:
             or has_cue(f"{seen.title} {text}")
         ):
             state = {"part": "page", "title": seen.title[:120], "text": text, "status": seen.status}
-            spots.append(
-                Spot(state | {"controls": len(seen.controls)}, range(len(seen.blocks)), seen.controls)
-            )
+            state |= {"controls": len(seen.controls), "buttons": _buttons(seen.controls)}
+            spots.append(Spot(state, range(len(seen.blocks)), seen.controls))
     return spots
 
 
@@ -123,6 +124,11 @@ def _is_bare(layout: Layout, blocks: Sequence[int]) -> bool:
 
 def _is_links(layout: Layout, at: int) -> bool:
     return 2 * sum(len(c.name) for c in layout.controls([at]) if c.href) > len(layout.seen.blocks[at].text)
+
+
+def _buttons(controls: Sequence[Control]) -> str:
+    names = [c.name[:60] for c in controls if c.role == "button" and sum(map(str.isalpha, c.name)) > 1]
+    return "\n".join(_ends(list(dict.fromkeys(names)), _MOST_BUTTONS))
 
 
 def _context(layout: Layout, part: range) -> str:
@@ -186,7 +192,7 @@ def _field_spot(layout: Layout, part: str, control: Control) -> Spot:
         if before.refs or before.layer != blocks[at].layer or len(before.text) > _LONGEST_PROMPT:
             break
         own = range(own.start - 1, own.stop)
-    state = {
+    state: dict[str, Any] = {
         "part": part,
         "name": "\n".join(dict.fromkeys(filter(None, [control.name, control.hint]))),
         "text": layout.text(own, _TEXT_CHARACTERS) if is_alone(own) else "",
@@ -195,6 +201,8 @@ def _field_spot(layout: Layout, part: str, control: Control) -> Spot:
     # A plain tick box is the same question on every page, and so is asked only once.
     if part != "tick box" or has_cue(f"{state['name']} {state['text']}"):
         state["context"] = _context(layout, own)
+        near = layout.controls(range(max(0, at - _FORM_REACH), min(at + _FORM_REACH, len(blocks))))
+        state["fields"] = min(sum(map(_is_typed_in, near)) - _is_typed_in(control), 2)
     helpers = [c for c in layout.controls(own) if c.role not in FIELDS and c.input_type != "submit"]
     return Spot(state, own, (control, *helpers), control.ref)
 
@@ -233,6 +241,7 @@ def _passage_spots(layout: Layout, inputs: list[Control], known: list[Spot]) -> 
             "context": _context(layout, part),
             "text": layout.text(part, _TEXT_CHARACTERS),
             "controls": sum(not control.href for control in controls),
+            "buttons": _buttons(controls),
         }
         yield Spot(state, part, controls)
 

@@ -23,18 +23,18 @@ _QUOTE = re.compile(r'["“„«「].{6,}["”“»」]')
 _FOREIGN_LETTER = re.compile(r"[^\W\x00-\x7f]")
 _MOST_SENTENCES = 10
 _SUSPECT = 0.1
-_ANY_PROMPT = ("tick", "copy", "quiz", "act", "wall")
+_ANY_PROMPT = ("tick", "copy", "sum", "riddle", "guard", "act", "wall")
 # The classes of sentence that give a prompt another purpose.
 _PURPOSES = ("about", "sent", "errand", "setting", "pastime", "reason")
 # The classes of sentence that go with each part.
 _PROMPTS = {
     "frame": _ANY_PROMPT,
-    "text field": ("copy", "quiz", "tick"),
-    "tick box": ("tick",),
-    "slider": ("act", "tick"),
-    "choice": ("quiz", "act", "tick"),
-    "passage": ("act", "tick", "wall"),
-    "page": ("wall", "tick"),
+    "text field": ("copy", "sum", "riddle", "guard", "tick"),
+    "tick box": ("tick", "guard"),
+    "slider": ("act", "tick", "guard"),
+    "choice": ("sum", "riddle", "guard", "act", "tick"),
+    "passage": ("act", "tick", "guard", "wall"),
+    "page": ("wall", "tick", "guard"),
 }
 _Readings: TypeAlias = dict[str, dict[str, float]]
 """By sentence, the probability of each class."""
@@ -74,11 +74,12 @@ def markup_wording(text: str, senses: Senses) -> Wording:
 class SpotReader:
     """Turns a part of a page into what the trees weigh."""
 
-    FOR, AGAINST = 11, 9
+    FOR, AGAINST = 15, 9
     """So many features speak for a challenge, and so many more against. The rest are the part's shape."""
 
     def __init__(self, weights: Mapping[str, NDArray[Any]], encoder: Encoder) -> None:
         self._senses, self._markup = Senses(weights), Linear(weights, "markup")
+        self._button = Linear(weights, "button")
         sentence = Linear(weights, "sentence")
         # The parts of one page share many sentences.
         self._reading = lru_cache(maxsize=4096)(
@@ -100,15 +101,23 @@ class SpotReader:
         # The context can only explain a suspicion away, so most parts need not pay for reading it.
         is_suspect = max(marked["challenge"], _best(every, *_ANY_PROMPT, "code")) > _SUSPECT
         context = self._read(item.get("context", "") if is_suspect else "") | every
+        steps = [
+            self._button.probabilities(markup_wording(name, self._senses))["step"]
+            for name in item.get("buttons", "").splitlines()
+        ]
         return [
             _best(own or text, *fitting),
             _best(text, *fitting),
             _best(every, *_ANY_PROMPT),
             sum(signs[-3:-1]),
             _best(text, "copy", "code", "check") if size else 0,
-            _best(text, "copy", "quiz") if size else 0,
-            _best(text, "quiz"),
-            _best(every, "tick"),
+            _best(text, "copy", "sum") if size else 0,
+            _best(text, "sum"),
+            _best(text, "act"),
+            _best(text, "copy"),
+            _best(every, "tick", "guard", "wall"),
+            max(steps, default=1),
+            item.get("fields", 2),
             _best(every, "check"),
             marked["challenge"],
             item.get("status") in (403, 429, 503),
@@ -120,6 +129,7 @@ class SpotReader:
             width,
             height,
             bool(text),
+            bool(steps),
             item.get("controls", 0),
         ]
 
