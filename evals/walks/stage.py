@@ -20,6 +20,7 @@ from s1a.settings import load_settings
 
 _SQLITE_MARK = b"SQLite format 3"
 _SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
+_NO_SESSION: Any = {"cookies": [], "origins": []}
 
 
 def folder_of(name: str) -> Path:
@@ -38,12 +39,15 @@ class Stage:
             "PYTHON": sys.executable,
         }
         self._server = contextlib.ExitStack()
-        self._session: dict[str, Any] = {}
+        self._session: Any = None
+        self._runtime: BrowserRuntime | None = None
         self._is_used = False
 
     @contextlib.asynccontextmanager
     async def opened(self) -> AsyncIterator["Stage"]:
-        with self._server:
+        async with contextlib.AsyncExitStack() as stack:
+            stack.enter_context(self._server)
+            stack.push_async_callback(self._close_browser)
             self._install()
             await self._prepare()
             self._session = json.loads((self._folder / "session.json").read_text(encoding="utf-8"))
@@ -52,13 +56,25 @@ class Stage:
 
     @contextlib.asynccontextmanager
     async def browser(self, walk: Walk) -> AsyncIterator[BrowserRuntime]:
-        """A new one, with the site in its first state."""
+        """With the site and the session in their first state."""
         if self._is_used:
             self._restart() if self.app.restarts else _restore(self._first, self._data)
         self._is_used = walk.kind == "task"
-        session = self._session if walk.logged_in else None
-        async with BrowserRuntime(allow_origins=[self.app.origin], storage_state=session) as runtime:
+        runtime = self._runtime = self._runtime or BrowserRuntime(allow_origins=[self.app.origin])
+        await runtime.start()
+        await runtime.page.context.set_storage_state(self._session if walk.logged_in else _NO_SESSION)
+        is_tidy = False
+        try:
             yield runtime
+            is_tidy = len(runtime.page.context.pages) == 1 and not (await runtime.observe()).dialog
+        finally:
+            # Starting Chromium takes longer than most walks do, so one that is left tidy serves the next.
+            await (runtime.page.goto("about:blank") if is_tidy else self._close_browser())
+
+    async def _close_browser(self) -> None:
+        runtime, self._runtime = self._runtime, None
+        if runtime:
+            await runtime.close()
 
     def start_of(self, walk: Walk) -> str:
         return self.app.origin + (walk.start or self.app.front_page)
