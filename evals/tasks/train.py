@@ -1,121 +1,77 @@
-"""Trains the heads of `pick`, `field-value` and the task half of `goal-met` on generated errands.
+"""Trains the heads of `pick`, `field-value` and the task half of `goal-met` on generated errands and walks.
 
+    python -m evals.walks.record
     python -m evals.tasks.train
 
 Needs the `train` extra. It keeps the page half of `goal-met`, which evals.browse.train makes.
 """
 
 import argparse
+import asyncio
 import logging
-from collections import defaultdict
+import tempfile
 from collections.abc import Callable, Iterable, Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from evals.tasks.episodes import Episode, is_value
+from evals.tasks.episodes import Episode
+from evals.tasks.lessons import Lessons
 from evals.tasks.lexicon import fit_lexicon
+from evals.tasks.lookups import document_errand, flag_errand
 from evals.tasks.material import Draw, listed, load
 from evals.tasks.site import Errand, Site
 from evals.trees import fit_trees
-from s1a.decisions.local.browsing.goal_reading import Reader
-from s1a.decisions.local.browsing.goal_tagger import BEGINS, ITEM, KEY, NAME, PARTS, THING, VALUE, VERB
-from s1a.decisions.local.browsing.move_features import as_rows, move_features
-from s1a.decisions.local.browsing.task_judge import met_features
-from s1a.decisions.local.browsing.value_matcher import EVIDENCE, finalists, value_features
-from s1a.decisions.local.encoder import Vectors, shared_encoder
+from evals.walks.lessons import lessons_of, training_apps
+from evals.walks.score import Examinee
+from evals.walks.walk import App
+from s1a.decisions.loading import load_model
+from s1a.decisions.local.browsing.value_matcher import EVIDENCE, finalists
+from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import load_weights, save_weights
 from s1a.decisions.local.trees import Trees
 from s1a.resources import resource_dir
 
 _MOST_FALSE_DONE = 0.005
-_DULL_SHARE = 0.25
-TREES = {
+_TREES = {
     "max_depth": 7,
     "learning_rate": 0.1,
     "max_features": 0.3,
     "min_samples_leaf": 25,
     "l2_regularization": 5.0,
 }
-# What the tagger may take each part for. -1 is nothing at all.
-_MISTAKES = {
-    VERB: (-1, NAME, KEY),
-    KEY: (-1, THING, VALUE),
-    VALUE: (ITEM, ITEM, NAME, KEY, THING),
-    ITEM: (VALUE, VALUE, NAME),
-    NAME: (ITEM, VALUE, THING, VERB),
-    THING: (KEY, NAME, -1),
-}
+# Errands that the usual mix has too few of, for each hundred of that mix.
+_RARE = {flag_errand: 5, document_errand: 2}
 _SIGNS = load("signs")
 _log = logging.getLogger("train")
 
 
-def misread(tags: Vectors, draw: Draw) -> Vectors:
-    """The true tags with a tagger's doubts and slips, so that the trees also weigh the page's words."""
-    tags, rate = tags.copy(), draw.choice([0, 0.1, 0.25])
-    starts = [*np.flatnonzero(tags[:, BEGINS] + (tags[:, :PARTS].sum(axis=1) == 0)), len(tags)]
-    for start, end in pairwise(starts):
-        part, share = int(tags[start, :PARTS].argmax()), draw.choice([1, draw.random()])
-        if not tags[start, part] and draw.chance(rate / 3):
-            tags[start, [draw.choice([VERB, KEY, THING, VALUE]), BEGINS]] = draw.random()
-        elif tags[start, part] and draw.chance(rate):
-            tags[start:end, part] = 1 - share
-            if (other := draw.choice(_MISTAKES[part])) >= 0:
-                tags[start:end, other] = share
-        elif end - start > 1 and draw.chance(rate):
-            tags[draw.randrange(start + 1, end), BEGINS] = share
-    noise = np.random.default_rng(draw.getrandbits(32)).random(tags.shape) ** 4 * 0.12
-    return np.abs(tags - noise).astype(np.float32)
-
-
-def gather(
-    lexicons: list[dict[str, Any]],
-    seeds: Iterable[str],
-    *,
-    values: bool = True,
-    make: Callable[[Site], Errand] | None = None,
-) -> dict[str, list[Any]]:
-    """By policy, features with their labels."""
-    found: dict[str, list[Any]] = defaultdict(list)
-    told: dict[str, Vectors] = {}
-    rng = np.random.default_rng(0)
+def from_errands(
+    lexicons: list[dict[str, Any]], seeds: Iterable[str], make: Callable[[Site], Errand] | None = None
+) -> Lessons:
+    lessons = Lessons()
     for at, seed in enumerate(seeds):
         episode = Episode(Draw(seed), make)
-        told[episode.goal] = misread(episode.tags, Draw(seed))
-        reader = Reader(lexicons[at % len(lexicons)], shared_encoder(), told.pop)
-        for case in episode.cases():
-            if case.policy == "goal-met":
-                # Most steps are plainly not the last.
-                if case.label or not case.state["page"].get("entries wait to be sent") or rng.random() < 0.3:
-                    columns = met_features(reader, case.state)
-                    found["met"].append((as_rows(columns, list(columns), 1), np.array([case.label])))
-                    found["met.columns"] = list(columns)
-            elif case.policy == "pick":
-                columns = move_features(reader, case.state, list(case.options.values()))
-                labels = np.array([name in case.label for name in case.options])
-                ties = (
-                    columns["precision"]
-                    + columns["akin verb"]
-                    + columns["context item"]
-                    + columns["label value left"]
-                    + columns["flag agrees"]
-                    + (columns["near whole gap"] > -0.2)
-                )
-                is_dull = (
-                    columns["role link"] | columns["do select"] | columns["role field"] & columns["do click"]
-                ) & (ties < 0.4)
-                kept = labels | ~is_dull | (rng.random(len(labels)) < _DULL_SHARE)
-                found["moves"].append((as_rows(columns, list(columns), len(labels))[kept], labels[kept]))
-                found["moves.columns"] = list(columns)
-            elif values:
-                read, features = value_features(reader, case.state, case.options)
-                labels = np.array(
-                    [[is_value(one.text, wanted) for one in read] for wanted in case.label.values()]
-                )
-                found["values"] += [(read, features, labels)] * bool(read)
-    return found
+        lessons.learn(episode.cases(), episode.tags, lexicons[at % len(lexicons)], Draw(seed))
+    return lessons
+
+
+def generated(lexicons: list[dict[str, Any]], seed: str, count: int) -> Lessons:
+    lessons = from_errands(lexicons, (f"{seed} {at}" for at in range(count)))
+    for make, share in _RARE.items():
+        lessons += from_errands(lexicons, (f"{seed} rare {at}" for at in range(count * share // 100)), make)
+    return lessons
+
+
+def walked(lexicons: list[dict[str, Any]], values: dict[str, Any], apps: Iterable[App]) -> Lessons:
+    """`values` never saw these pages, so `pick` meets the slips that it will meet on a new site."""
+    with tempfile.TemporaryDirectory() as folder, asyncio.Runner() as runner:
+        (policy := Path(folder, "field-value")).mkdir()
+        (policy / "policy.toml").write_text("format = 1\n", encoding="utf-8")
+        save_weights(policy / "head.npz", lexicons[0] | values)
+        examinee = Examinee(load_model("local", policies=folder), runner)
+        return sum((lessons_of(app, lexicons, examinee.assign) for app in apps), Lessons())
 
 
 def fit(
@@ -131,7 +87,7 @@ def fit(
         name,
         max_iter=rounds,
         monotonic_cst=[*signs, *[0] * (rows.shape[1] - len(signs))],
-        **TREES,
+        **_TREES,
     )
     logits = np.concatenate([Trees(trees, name).logits(part) for part in np.array_split(held, 40)])
     recall, precision = np.mean(logits[truth] > 0), np.mean(truth[logits > 0])
@@ -177,25 +133,23 @@ def directions(name: str, columns: Sequence[str]) -> list[int]:
     return [(column in listed(signs["for"])) - (column in listed(signs["against"])) for column in columns]
 
 
-def save_heads(
-    lexicon: dict[str, Any], training: dict[str, Any], validation: dict[str, Any], out: Path
-) -> None:
-    save_weights(
-        out / "field-value" / "head.npz", lexicon | fit_values(training["values"], validation["values"])
-    )
+def fit_named(
+    name: str, rounds: int, training: Lessons, validation: Lessons
+) -> tuple[dict[str, Any], Any, Any]:
+    columns = training.columns[name]
+    parts = getattr(training, name), getattr(validation, name)
+    trees, logits, truth = fit(name, rounds, *parts, directions(name, columns))
+    return trees | {f"{name}.columns": np.array(columns)}, logits, truth
 
-    def fit_named(name: str, rounds: int) -> tuple[dict[str, Any], Any, Any]:
-        columns = training[f"{name}.columns"]
-        trees, logits, truth = fit(name, rounds, training[name], validation[name], directions(name, columns))
-        return trees | {f"{name}.columns": np.array(columns)}, logits, truth
 
-    save_weights(out / "pick" / "head.npz", lexicon | fit_named("moves", 300)[0])
-    trees, logits, truth = fit_named("met", 250)
+def save_heads(lexicon: dict[str, Any], training: Lessons, validation: Lessons, out: Path) -> None:
+    save_weights(out / "field-value" / "head.npz", lexicon | fit_values(training.values, validation.values))
+    save_weights(out / "pick" / "head.npz", lexicon | fit_named("moves", 400, training, validation)[0])
+    trees, logits, truth = fit_named("met", 250, training, validation)
     cut = max(0, np.quantile(logits[~truth], 1 - _MOST_FALSE_DONE))
     _log.info("goal-met: keep thresholds.local.task_done at %.2f or more", 1 / (1 + np.exp(-cut)))
-    pages = {
-        name: array for name, array in load_weights(out / "goal-met" / "head.npz").items() if "." not in name
-    }
+    shipped = load_weights(resource_dir("policies") / "goal-met" / "head.npz")
+    pages = {name: array for name, array in shipped.items() if "." not in name}
     save_weights(out / "goal-met" / "head.npz", lexicon | trees | pages)
 
 
@@ -207,13 +161,14 @@ def fit_lexicons(seed: int) -> list[dict[str, Any]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--errands", type=int, default=5500)
+    parser.add_argument("--errands", type=int, default=4000)
     parser.add_argument("--out", type=Path, default=resource_dir("policies"))
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     seed, lexicons = arguments.seed, fit_lexicons(arguments.seed)
-    training = gather(lexicons, (f"{seed} training {at}" for at in range(arguments.errands)))
-    validation = gather(lexicons, (f"{seed} validation {at}" for at in range(arguments.errands // 22)))
+    training = generated(lexicons, f"{seed} training", arguments.errands)
+    validation = generated(lexicons, f"{seed} validation", arguments.errands // 20)
+    training += walked(lexicons, fit_values(training.values, validation.values), training_apps())
     save_heads(lexicons[0], training, validation, arguments.out)
 
 

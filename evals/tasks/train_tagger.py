@@ -17,12 +17,14 @@ from evals.fine_tuning import BATCH, fine_tune
 from evals.network import Network
 from evals.tasks.goals import marked_goals
 from evals.tasks.material import unmarked
+from evals.walks.lessons import training_apps, walk_goals
 from s1a.decisions.local.browsing.goal_tagger import KINDS, TAGS, goal_tokens
 from s1a.decisions.local.encoder import shared_encoder
 from s1a.decisions.local.head import save_weights
 from s1a.resources import resource_dir
 
 _RATE, _WORD_DROPOUT = 2e-4, 0.08
+_PASSES_OVER_WALKS = 4
 
 
 def loss_of(network: Network, batch: Sequence[tuple[Any, Any, int]]) -> Any:
@@ -60,7 +62,11 @@ def main() -> None:
     parser.add_argument("--out", type=Path, default=resource_dir("policies"))
     arguments = parser.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
-    network = train(list(marked_goals(f"{arguments.seed} tagger", arguments.goals)), arguments.seed)
+    goals = list(marked_goals(f"{arguments.seed} tagger", arguments.goals))
+    written = list(walk_goals(training_apps()))
+    goals += written * _PASSES_OVER_WALKS
+    random.Random(arguments.seed).shuffle(goals)
+    network = train(goals, arguments.seed)
     save_weights(arguments.out / "goal-kind" / "head.npz", network.export())
 
 

@@ -93,6 +93,8 @@ class App(_Strict):
     front_page: str = "/"
     restarts: bool = False
     """For a server that keeps its data in memory, or in files that must not change under it."""
+    is_for_development: bool = False
+    """No head learns from it, so that thresholds and designs can be chosen on it."""
     log_in: tuple[str, ...] = ()
     seed: tuple[str, ...] = ()
     walks: dict[str, Walk] = {}

@@ -14,6 +14,7 @@ LEAVE = "leave it"
 
 _MOST_FIELDS = 60
 _TYPED_ROLES = ("textbox", "searchbox", "spinbutton")
+_NUMERIC_TYPES = ("date", "datetime-local", "time", "month", "week", "number", "range")
 _NAMED_CHARACTERS = 80
 _REPLACEMENT = re.compile(
     r"\b(?:replace|swap|change) (?:the (?P<named>word|phrase|typo) )?(?P<part>.{1,200}?) (?:with|for|by|to) "
@@ -106,6 +107,15 @@ def value_options(
     options |= {path.name: {"file": path.name} for path in files if path.name not in options}
     options |= {text: {"given as": name} for name, text in given.items()}
     return {text: source for text, source in options.items() if text.strip() and text != LEAVE}
+
+
+def can_take(value: str, widget: Widget) -> bool:
+    """Whether the browser would let such a value into the field at all."""
+    kind, taken = widget.control.input_type, as_taken(value, widget)
+    if kind == "file":
+        return "." in value or "/" in value
+    has_digit = any(map(str.isdigit, taken))
+    return kind not in _NUMERIC_TYPES or has_digit or "{{" in value
 
 
 def as_taken(value: str, widget: Widget) -> str:

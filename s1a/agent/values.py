@@ -39,7 +39,7 @@ async def assign_values(
         for at, name in enumerate(named)
     }
     answers = await model.decide(state, questions)
-    assigned = {}
+    assigned, file_names = {}, {path.name for path in files}
     listed = {option.casefold() for widget in view.widgets for option in widget.control.options}
     titled = set(stems(" ".join([view.title, *view.headings[:1]])))
     for key, widget in zip(questions, named.values(), strict=True):
@@ -58,7 +58,9 @@ async def assign_values(
             best, probability = swapped, max(probability, _SURE)
         # A search goes into the address, and from there into logs and other sites' hands.
         would_show_secret = "{{" in best and fields.is_search_box(widget.control)
-        if not would_show_secret and (insists or probability >= policy.threshold("offer", answer.backend)):
+        is_likely = insists or probability >= policy.threshold("offer", answer.backend)
+        is_possible = fields.can_take(best, widget) or best in journal.given.values() or best in file_names
+        if is_likely and is_possible and not would_show_secret:
             assigned[widget.control.ref] = Assignment(_whole(best, journal.goal, widget), probability)
     if insists:
         return assigned

@@ -21,6 +21,7 @@ from s1a.decisions.local.browsing.goal_tagger import (
     VALUE,
     VERB,
 )
+from s1a.decisions.local.browsing.move_signposts import signposts, whereabouts
 from s1a.decisions.local.encoder import Vectors
 from s1a.decisions.local.trees import coarse
 from s1a.decisions.phrases import Span
@@ -51,10 +52,12 @@ _ROLES = {
     "combobox": ("combobox",),
 }
 _NAME_MEANINGS = (
-    "submit yes next previous cancel close more search edit add login reset filter account agree cart"
+    "submit yes next previous cancel close more search edit add login reset filter account agree cart "
+    "logout sort preview open"
 )
 _GOAL_MEANINGS = (
-    "search add edit delete login open click close expand filter fill append choose buy every nothing"
+    "search add edit delete login open click close expand filter fill append choose buy every nothing "
+    "logout sort unchoose reply"
 )
 HARMS = "delete buy subscribe unsubscribe logout share report pay reset archive revoke"
 _SURROUNDINGS = ("banner", "navigation", "contentinfo", "complementary")
@@ -71,7 +74,7 @@ def move_features(reader: Reader, state: Any, moves: Moves) -> Columns:
     ]
     columns = _plain(moves) | _spelling(goal, ledger, moves, names) | _sense(goal, ledger, moves, names)
     columns |= _context(goal, ledger, moves) | _topic(goal, moves, columns["said as name"] > 0.5)
-    columns |= _flags(goal, ledger, moves, columns)
+    columns |= _flags(goal, ledger, moves, columns) | signposts(goal, ledger, state, moves)
     columns |= situation(goal, ledger, state)
     return columns | _rivals(columns, moves)
 
@@ -299,6 +302,9 @@ def _rivals(columns: Columns, moves: Moves) -> Columns:
         * columns["wish expand"]
         * (columns["said as name"] < 0.5),
         "opens editor": columns["edit"] * on_it * pressing * columns["has item"] * columns["value left"],
+        # Signing out, and one's own details, lie behind the account's menu.
+        "opens account": columns["account"] * pressing * max(columns["wish logout"], columns["about me"]),
+        "opens settings": columns["account"] * pressing * on_it * columns["value left"],
         "answers question": np.maximum(columns["yes"], columns["akin verb"])
         * pressing
         * columns["news query"],
@@ -322,6 +328,8 @@ def _rivals(columns: Columns, moves: Moves) -> Columns:
         "kind": np.maximum(columns["shares thing"], columns["context thing"]) * pressing * is_away,
         "likely place": columns["near item"] * columns["leaves"] * (columns["visited"] == 0),
         "flag": columns["flag agrees"] * columns["do click"],
+        "command": columns["verb and kind"] * pressing,
+        "section": columns["bare kind"] * pressing * (columns["visited"] == 0),
         "placed": columns["at place"] * fresh,
         "hit": columns["hits left"] * columns["do click"] * fresh,
         "suggestion": columns["new"]
@@ -335,7 +343,17 @@ def _rivals(columns: Columns, moves: Moves) -> Columns:
         **{f"best {name}": np.max(scores) for name, scores in offers.items()},
         **{
             f"{name} gap": offers[name] - np.max(offers[name])
-            for name in ("item", "item named", "deed", "kind", "hit", "suggestion", "likely place")
+            for name in (
+                "item",
+                "item named",
+                "deed",
+                "kind",
+                "hit",
+                "suggestion",
+                "likely place",
+                "command",
+                "section",
+            )
         },
         "form pending": (entry * (forms[:, None] == forms)).max(axis=1),
         "twin gap": context - (context * (kin[:, None] == kin)).max(axis=1),
@@ -364,6 +382,9 @@ def situation(goal: Goal, ledger: Ledger, state: Any) -> Columns:
             f"news {name}": news[reader.meanings.index(name)]
             for name in ("success", "failure", "query", "review")
         },
+        **whereabouts(goal, page.get("url", "")),
+        "about me": "my" in goal.stems,
+        "items": sum(goal.parts[chunk.start].argmax() == ITEM for chunk in goal.chunks),
         "login left": goal.means(verbs * ledger.left)[reader.meanings.index("login")],
         "opening left": (goal.verbs * goal.meaning("open click") * _after_last(ledger.entered)).max()
         * ("query" in last),

@@ -12,6 +12,7 @@ from s1a.decisions.local.browsing.goal_matcher import GoalMatcher
 from s1a.decisions.local.browsing.goal_reading import Goal, Reader
 from s1a.decisions.local.browsing.goal_tagger import BEGINS, DENIED, ITEM, KEY, NAME, THING, VALUE, VERB
 from s1a.decisions.local.browsing.move_features import Columns, as_rows, situation, wanted_place
+from s1a.decisions.local.browsing.move_signposts import commands
 from s1a.decisions.local.encoder import Encoder, Vectors
 from s1a.decisions.local.head import softmax
 from s1a.decisions.local.trees import Trees
@@ -57,7 +58,16 @@ def met_features(reader: Reader, state: Any) -> Columns:
     heading = (page.get("headings") or [page.get("title", "")])[0]
     final_verb = _final(goal, VERB)
     final_deed = goal.means(final_verb)
+    read = commands(goal, [name_of(last), *buttons], np.ones(goal.size, dtype=np.float32))
+    shown = goal.overlap(" ".join([heading, *page.get("news", [])])).hits
     features = situation(goal, ledger, state) | {
+        "last verb": read["first word verb"][0] * (last["do"] == "click"),
+        "last command": read["verb and kind"][0],
+        "last other command": read["verb and other kind"][0],
+        "last value word": read["word in other form"][0],
+        "button command": read["verb and kind"][1:].max(),
+        "values shown": (shown * ledger.entered * goal.tags[:, VALUE]).max(),
+        "last logout": own[reader.meanings.index("logout")],
         "values left": left[:, VALUE].sum(),
         "share left": left.sum() / max(goal.parts[: goal.own_words].sum(), 1),
         "given left": (ledger.left * goal.tags[:, VALUE] * (1 - goal.is_own)).max(),
