@@ -7,6 +7,7 @@ import { shownText } from "./visibility.js";
 const LONGEST_NAME = 300;
 const LONGEST_NEARBY = 80;
 const OTHER_CONTROLS = "a[href],button,input,select,textarea";
+const SENDERS = "button[type=submit],input[type=submit]";
 const SHORTCUT = /\s*\[(?:(?:alt|ctrl|option|shift)[+-])*\w\]$/i;
 const SILENT = new Set(["script", "style", "noscript", "template", "select", "textarea", "desc"]);
 const BUTTON_DEFAULTS = new Map([
@@ -100,8 +101,8 @@ function nearbyText(element, role) {
       let node = at[side];
       for (let step = 0; node && step < 3; step++, node = node[side]) {
         if (node instanceof Element && (node.control || node.matches(OTHER_CONTROLS))) break;
-        // Further off, a text with controls of its own is another part of the page.
-        if (depth > 0 && role === "textbox" && node.querySelector?.(OTHER_CONTROLS)) break;
+        // A row of buttons is no label. Further off, nor is any text with controls of its own.
+        if (role === "textbox" && node.querySelector?.(depth > 0 ? OTHER_CONTROLS : SENDERS)) break;
         const text = tidy(shownText(node));
         if (text.length > LONGEST_NEARBY) break;
         if (text) return text;

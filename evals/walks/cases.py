@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from itertools import takewhile
 
 from evals.tasks.episodes import Case, is_value
@@ -28,7 +29,8 @@ class Route:
     def __init__(self, recording: Recording) -> None:
         self.pages = recording.pages
         self.steps = [orders_in(step) for step in recording.walk.steps]
-        self.controls = [_found(step[0], page) for step, page in zip(self.steps, self.pages, strict=False)]
+        self._found = cache(lambda order, at: _found(order, self.pages[at]))
+        self.controls: list[Control | None] = [self._found(step[0], at) for at, step in enumerate(self.steps)]
         self.typed = {
             control.ref: step[0].value
             for step, control in zip(self.steps, self.controls, strict=True)
@@ -40,14 +42,14 @@ class Route:
         return [one for one in takewhile(lambda one: one and _leaves(one), self.controls[at:]) if one]
 
     def is_taken(self, move: Move, at: int) -> bool:
-        return _is(move, self.steps[at][0], self.pages[at])
+        return _is(move, self.steps[at][0], self.controls[at])
 
     def is_right(self, move: Move, at: int) -> bool:
         if at == len(self.steps):
             return False
         entries = list(takewhile(lambda step: step[0].deed in ENTRIES, self.steps[at:]))
         orders = [order for step in entries or self.steps[at : at + 1] for order in step]
-        if any(_is(move, order, self.pages[at]) for order in orders):
+        if any(_is(move, order, self._found(order, at)) for order in orders):
             return True
         if move.widget is None:
             return False
@@ -189,10 +191,10 @@ def _found(order: Order, page: Observation) -> Control | None:
         return None
 
 
-def _is(move: Move, order: Order, page: Observation) -> bool:
+def _is(move: Move, order: Order, control: Control | None) -> bool:
     if move.widget is None:
         return move.deed == order.deed
-    control, own = _found(order, page), move.widget.control
+    own = move.widget.control
     if control is None or not (own.ref == control.ref or (_leaves(own) and own.href == control.href)):
         return False
     if order.deed == "select":

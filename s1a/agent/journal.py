@@ -280,8 +280,6 @@ class Journal:
             facts["dialog"] = move.option
         if widget := move.widget:
             control, form = widget.control, fields.form_of(widget.control)
-            mates = [other for other in view.widgets if fields.form_of(other.control) == form]
-            used = [other.position for other in view.widgets if other.control.ref in self._entered]
             facts |= {
                 "ref": control.ref,
                 "heading": widget.heading,
@@ -297,6 +295,8 @@ class Journal:
                 "form": form,
             }
             if not move.is_entry and not control.href:
+                mates = [other for other in view.widgets if fields.form_of(other.control) == form]
+                used = [other.position for other in view.widgets if other.control.ref in self._entered]
                 between = [o for o in mates if max(used, default=-1) < o.position < widget.position]
                 facts |= {
                     "form entries": sum(other.control.ref in self._entered for other in mates),

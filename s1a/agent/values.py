@@ -1,5 +1,6 @@
 """Asks the `field-value` policy what belongs in each field of a page, in one request."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,8 @@ from s1a.decisions.questions import Question
 from s1a.runtime.observation import Control
 
 _SURE = 0.8
+_PASSWORD = re.compile(r"pass(?:word|code|phrase)", re.IGNORECASE)
+_SAID_PASSWORD = re.compile(rf"{_PASSWORD.pattern}(?: is| to|:)? [\"'“‘]?([^\s\"'”’]+)", re.IGNORECASE)
 
 
 async def assign_values(
@@ -57,7 +60,7 @@ async def assign_values(
         if swapped := fields.replacing_part(journal.goal, widget):
             best, probability = swapped, max(probability, _SURE)
         # A search goes into the address, and from there into logs and other sites' hands.
-        would_show_secret = "{{" in best and fields.is_search_box(widget.control)
+        would_show_secret = fields.is_search_box(widget.control) and _is_secret(best, journal)
         is_likely = insists or probability >= policy.threshold("offer", answer.backend)
         is_possible = fields.can_take(best, widget) or best in journal.given.values() or best in file_names
         if is_likely and is_possible and not would_show_secret:
@@ -66,6 +69,15 @@ async def assign_values(
         return assigned
     assigned |= _for_a_named_search(assigned, list(named.values()), view, journal.goal)
     return _one_field_each(assigned, {widget.control.ref: widget.control for widget in named.values()})
+
+
+def _is_secret(value: str, journal: Journal) -> bool:
+    """A placeholder, or what the user has called a password."""
+    said = [found[1].rstrip(".,;:)") for found in _SAID_PASSWORD.finditer(journal.goal)]
+    # "Password reset" is a topic: a password has a digit or a sign in it, unless it was given by name.
+    secrets = [text for text in said if not text.isalpha()]
+    secrets += [text for name, text in journal.given.items() if text and _PASSWORD.search(name)]
+    return "{{" in value or any(secret and secret in value for secret in secrets)
 
 
 def _for_a_named_search(

@@ -355,6 +355,7 @@ def _rivals(columns: Columns, moves: Moves) -> Columns:
                 "section",
             )
         },
+        "could append": columns["do append"].any(),
         "form pending": (entry * (forms[:, None] == forms)).max(axis=1),
         "twin gap": context - (context * (kin[:, None] == kin)).max(axis=1),
         "twin lead": context - np.where(kin[:, None] == kin, context, 99).min(axis=1),
