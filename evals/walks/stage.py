@@ -7,7 +7,6 @@ import shutil
 import sqlite3
 import sys
 from collections.abc import AsyncIterator, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +23,6 @@ _SQLITE_SIDE_FILES = ("-wal", "-shm", "-journal")
 _NO_SESSION: Any = {"cookies": [], "origins": []}
 
 
-@cache
 def folder_of(name: str) -> Path:
     return load_settings().cache / "walks" / name
 

@@ -1,9 +1,12 @@
 import pytest
 
 from s1a.agent.brief import goal_and_values
-from s1a.agent.fields import as_taken, holds, only_adds, value_options
+from s1a.agent.fields import as_taken, can_take, holds, only_adds, value_options
+from s1a.agent.journal import Journal
 from s1a.agent.task import split_address
+from s1a.agent.values import assign_values
 from s1a.agent.view import view_of
+from s1a.decisions.loading import load_model
 from s1a.rails.permissions import Permissions
 from s1a.runtime.observation import Block, Control, Observation
 
@@ -34,6 +37,37 @@ def test_a_number_loses_its_unit_and_is_otherwise_left_as_it_was_said(said, type
 )
 def test_only_the_goals_own_words_say_to_append(goal, expected):
     assert only_adds(goal) is expected
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "expected"),
+    [
+        ("date", "Autumn sale", False),
+        ("date", "tomorrow", True),
+        ("time", "noon", True),
+        ("file", "8h0m0s", False),
+        ("file", "notes.txt", True),
+        ("text", "Autumn sale", True),
+    ],
+)
+def test_a_field_is_offered_only_what_its_type_can_hold(kind, value, expected):
+    assert can_take(value, view(input_type=kind).widgets[0]) == expected
+
+
+@pytest.mark.parametrize(
+    ("goal", "given", "sought"),
+    [
+        ('Search for "sweet-pea-77". My password is sweet-pea-77.', {}, []),
+        ("Search for it", {"password": "sweetpea"}, []),
+        ('Search for "password reset"', {}, ["password reset"]),
+    ],
+)
+async def test_a_password_is_never_searched_for(goal, given, sought):
+    journal = Journal(goal, given)
+    journal.saw(view(goal, role="searchbox", name="Search", input_type="search"))
+    assigned = await assign_values(load_model("local"), journal, (), insists=True)
+    secrets = [one.value for one in assigned.values() if "sweet" in one.value or "password" in one.value]
+    assert secrets == sought
 
 
 def test_a_held_date_is_read_in_its_own_fields_order():

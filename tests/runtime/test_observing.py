@@ -218,3 +218,14 @@ async def test_layers_groups_and_what_markup_says_of_a_control(chromium, site):
     assert [block.text for block in seen.blocks if block.layer] == ["Cookies OK"]
     assert (icon.hint, icon.form, button.input_type) == ("icon trash", 0, "submit")
     assert (password.key, password.filled, password.value, password.form) == ("pw", True, None, button.form)
+
+
+@pytest.mark.parametrize(
+    ("html", "name"),
+    [
+        ('<input title="[F]" placeholder="Search">', "Search"),
+        ('<textarea name="body"></textarea><div><button type="submit">Save</button></div>', "body"),
+    ],
+)
+async def test_a_shortcut_or_a_row_of_buttons_does_not_name_a_field(chromium, site, html, name):
+    assert (await chromium.navigate(site({"/": html}))).controls[0].name == name
