@@ -42,18 +42,24 @@ class Route:
         return [one for one in takewhile(lambda one: one and _leaves(one), self.controls[at:]) if one]
 
     def is_taken(self, move: Move, at: int) -> bool:
-        return _is(move, self.steps[at][0], self.controls[at])
+        return _is(move, self.steps[at][0], self.controls[at], self.pages[at])
+
+    def is_written(self, move: Move, at: int) -> bool:
+        """The step's very control, and no other link to the same address."""
+        taken = self.controls[at]
+        return bool(move.widget and taken and move.widget.control.ref == taken.ref)
 
     def is_right(self, move: Move, at: int) -> bool:
         if at == len(self.steps):
             return False
         entries = list(takewhile(lambda step: step[0].deed in ENTRIES, self.steps[at:]))
         orders = [order for step in entries or self.steps[at : at + 1] for order in step]
-        if any(_is(move, order, self._found(order, at)) for order in orders):
+        if any(_is(move, order, self._found(order, at), self.pages[at]) for order in orders):
             return True
         if move.widget is None:
             return False
-        if move.deed == "click" and move.widget.control.href in [one.href for one in self.links_from(at)]:
+        ahead = {one.href for one in self.links_from(at)} - {self.pages[at].url}
+        if move.deed == "click" and move.widget.control.href in ahead:
             return True
         return move.submits and self._sends_alike(move, at)
 
@@ -107,7 +113,7 @@ class Replay:
             if options:
                 yield Case("pick", journal.state(), options, right, doubtful)
             if taken:
-                journal.note(taken[0])
+                journal.note(max(taken, key=lambda move: route.is_written(move, at)))
 
     def astray(self, other: Recording, *, by_guess: bool) -> Iterator[Case]:
         """After the links of another walk. Whatever can be entered or sent there is wrong."""
@@ -191,11 +197,13 @@ def _found(order: Order, page: Observation) -> Control | None:
         return None
 
 
-def _is(move: Move, order: Order, control: Control | None) -> bool:
+def _is(move: Move, order: Order, control: Control | None, page: Observation) -> bool:
     if move.widget is None:
         return move.deed == order.deed
     own = move.widget.control
-    if control is None or not (own.ref == control.ref or (_leaves(own) and own.href == control.href)):
+    # A script's link often has its own page for an address.
+    is_alike = control and _leaves(own) and own.href == control.href != page.url
+    if control is None or not (own.ref == control.ref or is_alike):
         return False
     if order.deed == "select":
         return move.deed == "select" and move.option.casefold().strip() == order.value.casefold().strip()
