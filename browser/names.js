@@ -97,6 +97,8 @@ function nearbyText(element, role) {
   if (role === "checkbox" || role === "radio") sides.reverse();
   let at = element;
   for (let depth = 0; at && at !== document.body && depth < 3; depth++, at = parentOf(at)) {
+    // A site's search box stands beside anything, such as each page's heading.
+    if (at === element.form && /search/i.test(element.name)) break;
     for (const side of sides) {
       let node = at[side];
       for (let step = 0; node && step < 3; step++, node = node[side]) {

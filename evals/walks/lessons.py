@@ -31,8 +31,6 @@ def lessons_of(app: App, lexicons: Sequence[dict[str, Any]], assign: Assign) -> 
         for marked in recording.walk.goals:
             replay, draw = Replay(recording, marked, assign), Draw(marked)
             cases = list(replay.cases())
-            if recording.walk.kind == "page":  # most such goals go to the page half of `goal-met`
-                cases = [case for case in cases if case.policy != "field-value"]
             for reading in range(_READINGS):
                 others = draw.some(strangers(recording, tasks), 1, 1)
                 lost = [case for other in others for case in replay.astray(other, by_guess=draw.chance(0.5))]

@@ -37,7 +37,7 @@ class Finder:
         self._goal = goal
         self._wants_page, self._wants_fact = wants_page, wants_fact
         self._goal_met, self._answer = model.policies.get("goal-met"), model.policies.get("answer")
-        self._trail = Trail(model.policies.get("next-link"))
+        self._trail = Trail(model.policies.get("next-link"), goal)
         self._judged: set[int] = set()
         self._nearest = 0.0, "", 0
         """Of the pages that fell short: the probability, the address, and the look that found it."""
@@ -79,7 +79,9 @@ class Finder:
             # The site has read the pages, and a link's name says little of what is on one.
             return Action("browser_click", {"target": first.ref, "element": first.name})
         is_lost = self._trail.is_cold and self._looks > (_LOOKS_BEFORE_SEARCH if self._wants_page else 0)
-        action = await self._search(page, avoided) if is_lost and not listing else None
+        action = await self._trail.peek(page) if self._wants_page else None
+        if action is None and is_lost and not listing:
+            action = await self._search(page, avoided)
         if action is None and self._trail.weak_steps < _PATIENCE:
             action = await self._trail.follow(page)
         return action or await self._search(page, avoided) or await self._give_up(page)

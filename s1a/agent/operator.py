@@ -33,7 +33,7 @@ class Operator:
         self._brief = brief
         self._pick, self._goal_met, self._progress = map(model.policies.get, ("pick", "goal-met", "progress"))
         self._journal = Journal(brief.goal, brief.values)
-        self._trail = Trail(model.policies.get("next-link"))
+        self._trail = Trail(model.policies.get("next-link"), brief.goal)
         self._assigned: dict[str, Assignment] = {}
         self._assigned_for: Hashable = None
         self._state: SemanticState | None = None
@@ -240,8 +240,7 @@ class Operator:
 
     async def _guess_link(self, page: GuardedObservation, view: View, clearance: Clearance) -> Action | None:
         """The goal's place may be some way off, behind links that share no word with it."""
-        self._guesses += 1
-        if self._guesses > _MOST_GUESSED_LINKS:
+        if self._guesses >= _MOST_GUESSED_LINKS:
             return None
         outline = await page.outline()
         # Another record's form must not be taken for the one that is meant.
@@ -253,7 +252,9 @@ class Operator:
                 {"goal": self._brief.goal, "page": asdict(outline)}, {"link": question}
             )
             self._trail.add(ways, answers.of("link", ChoiceAnswer))
-        if action := await self._trail.follow(page):
+        action = await self._trail.peek(page)
+        self._guesses += action is None
+        if action := action or await self._trail.follow(page):
             self._journal.note_detour(
                 next((one for one in view.widgets if one.control.ref == action.arguments.get("target")), None)
             )

@@ -8,6 +8,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from s1a.agent.actions import Action, Step
+from s1a.agent.side_tracks import is_side_track
 from s1a.decisions.answers import ChoiceAnswer
 from s1a.decisions.backends.rule import register_rule
 from s1a.decisions.policies import Policy
@@ -28,6 +29,7 @@ _SURE_LOG_ODDS = 5
 _NAMING_LOG_ODDS = 8
 _MOST_IN_PAGE_LINKS = 15
 _LEADS_KEPT = 1000
+_MOST_PEEKS = 4
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,14 @@ class _Lead:
 
 
 class Trail:
-    def __init__(self, policy: Policy) -> None:
-        self._next_link = policy
+    def __init__(self, policy: Policy, goal: str) -> None:
+        self._next_link, self._goal = policy, goal
         self._tried: set[str] = set()
         self._leads: dict[str, _Lead] = {}
         self._following: _Lead | None = None
         self._looks = 0
+        self._menus: list[Way] = []
+        self._peeked: set[str] = set()
         self.weak_steps = 0
         """How many links were followed that seemed less likely than "none of these"."""
 
@@ -91,7 +95,8 @@ class Trail:
             """Chosen before the guard reads them, since most links of a long page lead nowhere new."""
             links = [c for c in controls if (c.href or _is_closed(c)) and c.ref not in avoided]
             ways = (way for way in _ways_on(links, url) if way.key not in self._tried)
-            return [way.link for way in ways if not _is_to_heading(way, outline)]
+            onward = (way.link for way in ways if not _is_to_heading(way, outline))
+            return [link for link in onward if not is_side_track(link, self._goal)]
 
         return self._by_option_name(_ways_on(await page.links(untried), url))
 
@@ -105,6 +110,7 @@ class Trail:
     def add(self, ways: dict[str, Way], answer: ChoiceAnswer) -> None:
         no_link = max(answer.probabilities.get(_NO_LINK, 0), _SMALLEST_PROBABILITY)
         least = self._next_link.threshold("least_odds", answer.backend, 0)
+        self._menus = [way for way in ways.values() if _is_site_menu(way.link)]
         came_by = self._following
         cold_steps = came_by.cold_steps + 1 if came_by and came_by.log_odds < 0 else 0
         for name, way in ways.items():
@@ -119,6 +125,19 @@ class Trail:
             untried = (lead for key, lead in self._leads.items() if key not in self._tried)
             best = heapq.nlargest(_LEADS_KEPT, untried, key=self._worth)
             self._leads = {lead.way.key: lead for lead in best}
+
+    async def peek(self, page: GuardedObservation) -> Action | None:
+        """A closed menu's name seldom says what it holds, and opening it costs less than a weak link."""
+        if any(lead.log_odds >= 0 for key, lead in self._leads.items() if key not in self._tried):
+            return None
+        for way in self._menus if len(self._peeked) < _MOST_PEEKS else ():
+            menu = way.link
+            if menu.name not in self._peeked and page.has(menu.ref) and await page.is_clean(menu.name):
+                self._peeked.add(menu.name)
+                self._tried.add(way.key)
+                self._following = None
+                return Action("browser_click", {"target": menu.ref, "element": menu.name})
+        return None
 
     async def follow(self, page: GuardedObservation) -> Action | None:
         while self._leads:
@@ -161,6 +180,10 @@ def _is_closed(control: Control) -> bool:
     if control.role == "tab":
         return not control.checked
     return control.expanded is False and control.role != "combobox"
+
+
+def _is_site_menu(control: Control) -> bool:
+    return control.expanded is False and _is_closed(control) and control.region in ("banner", "navigation")
 
 
 def _is_to_heading(way: Way, outline: Outline) -> bool:

@@ -19,6 +19,11 @@ from s1a.runtime.observation import Control
 
 _SURE = 0.8
 _PASSWORD = re.compile(r"pass(?:word|code|phrase)", re.IGNORECASE)
+_ABOUT_ACCESS = re.compile(
+    r"\{\{| / |\b(?:pass|pw|log ?[io]n|log\w* (?:\w+ )?[io]n|sign|account|user|pin\b|secret|code"
+    r"|key|token|credential|regist|join|auth|unlock|(?:me|us) in)",
+    re.IGNORECASE,
+)
 _SAID_PASSWORD = re.compile(rf"{_PASSWORD.pattern}(?: is| to|:)? [\"'“‘]?([^\s\"'”’]+)", re.IGNORECASE)
 
 
@@ -28,7 +33,7 @@ async def assign_values(
     """By ref. With `insists`, each field gets its likeliest value, however unlikely."""
     view = journal.view
     assert view is not None
-    named = fields.fields_of(view)
+    named = _in_reach(fields.fields_of(view))
     options = fields.value_options(journal.goal, journal.given, files, view)
     if not named or not options:
         return {}
@@ -63,12 +68,23 @@ async def assign_values(
         would_show_secret = fields.is_search_box(widget.control) and _is_secret(best, journal)
         is_likely = insists or probability >= policy.threshold("offer", answer.backend)
         is_possible = fields.can_take(best, widget) or best in journal.given.values() or best in file_names
-        if is_likely and is_possible and not would_show_secret:
+        is_stray_password = widget.control.input_type == "password" and not _may_hold_password(journal)
+        if is_likely and is_possible and not would_show_secret and not is_stray_password:
             assigned[widget.control.ref] = Assignment(_whole(best, journal.goal, widget), probability)
     if insists:
         return assigned
     assigned |= _for_a_named_search(assigned, list(named.values()), view, journal.goal)
     return _one_field_each(assigned, {widget.control.ref: widget.control for widget in named.values()})
+
+
+def _in_reach(named: dict[str, Widget]) -> dict[str, Widget]:
+    """A dialog that the last step opened covers the page's other fields."""
+    opened = {name: one for name, one in named.items() if one.is_new and one.control.region == "dialog"}
+    return {name: one for name, one in named.items() if one.control.region == "dialog"} if opened else named
+
+
+def _may_hold_password(journal: Journal) -> bool:
+    return bool(journal.given or _ABOUT_ACCESS.search(journal.goal))
 
 
 def _is_secret(value: str, journal: Journal) -> bool:

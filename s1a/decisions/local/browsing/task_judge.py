@@ -38,9 +38,16 @@ class TaskJudge:
     def probabilities(self, state: Any, question: Question) -> list[float]:
         if state.get("steps") is None:
             return self._pages.probabilities(state, question)
-        return softmax(
-            np.append(self._trees.logits(as_rows(met_features(self._reader, state), self._columns, 1)), 0)
-        )
+        features = met_features(self._reader, state)
+        logit = self._trees.logits(as_rows(features, self._columns, 1))
+        return softmax(np.append(np.minimum(logit, 0) if _only_searched(features) else logit, 0))
+
+
+def _only_searched(features: Columns) -> bool:
+    """A search makes, changes and deletes nothing, though it may use up all of the goal's words."""
+    changes = max(features["wish add"], features["wish delete"], features["wish edit"] * features["has item"])
+    asks = max(features[f"wish {name}"] for name in ("search", "filter", "sort", "open"))
+    return bool(features["last searched"] and changes > 0.5 > asks)
 
 
 def met_features(reader: Reader, state: Any) -> Columns:

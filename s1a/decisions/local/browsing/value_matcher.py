@@ -1,5 +1,6 @@
 """The head behind `field-value`: which stretch of the goal, or given value, belongs in a field."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +24,7 @@ _MOST_READ = 16
 _FINALISTS = 3
 EVIDENCE = 21
 """So many of a pair's first features can only speak for it."""
+_FINDING = re.compile(r"search|filter|find|query|look|\b(?:q|go)\b", re.IGNORECASE)
 _SHAPES = [*phrases.SHAPES, "text"]
 _TYPES = ["text", "textarea", "password", "email", "tel", "url", "number", "date", "time", "search", "file"]
 _LABEL_MEANINGS = "search first_name last_name name password repeat email message date quantity username"
@@ -63,10 +65,23 @@ class ValueMatcher:
             return [{} for _ in features]
         places, rows = finalists(self._alone, read, features)
         logits = self._together.logits(rows.reshape(-1, rows.shape[2])).reshape(places.shape)
+        if _only_opens(self._reader.goal(state)):
+            logits[[not _finds_things(field) for field in state["fields"].values()]] = _UNREAD
         return [
             {read[at].text: logit for at, logit in zip(*pair, strict=True)}
             for pair in zip(places, logits, strict=True)
         ]
+
+
+def _only_opens(goal: Goal) -> bool:
+    """Such a goal has nothing to enter: the name of its thing must not end up in a form that makes one."""
+    others = np.maximum(goal.verbs * (1 - goal.meaning("open")), goal.tags[:, VALUE])
+    return bool(goal.verbs.max() > 0.5 and others.max() < 0.4)
+
+
+def _finds_things(field: Mapping[str, Any]) -> bool:
+    said = " ".join(field.get(key, "") for key in ("name", "hint", "key", "role", "region", "button"))
+    return _FINDING.search(said) is not None
 
 
 def finalists(alone: Trees, read: Sequence[Candidate], features: Vectors) -> tuple[Any, Vectors]:
