@@ -9,7 +9,7 @@ import torch
 from numpy.typing import NDArray
 from torch.nn import functional
 
-from s1a.decisions.local.guards.call_bag import BAGS, PAIRS, WORD_LENGTH, WORDS, bags
+from s1a.decisions.local.guards.call_bag import BAGS, WORD_LENGTH, bags
 from s1a.decisions.local.guards.injection_tokens import Tokens
 
 _WIDTH, _HIDDEN, _BATCH, _EPOCHS, _DROPOUT = 80, 160, 192, 7, 0.12
@@ -24,7 +24,6 @@ def fit_bag(
     words = functional.normalize(word_vectors - centre, dim=1) * WORD_LENGTH
     found = [torch.tensor(bags(each)) for each in tokens]
     project = torch.nn.Linear(words.shape[1], _WIDTH)
-    pairs = torch.zeros(PAIRS, _WIDTH, requires_grad=True)
     layers = torch.nn.ModuleDict(
         {
             "project": project,
@@ -32,10 +31,9 @@ def fit_bag(
             "outer": torch.nn.Linear(_HIDDEN, 2),
         }
     )
-    groups = [{"params": list(layers.parameters())}, {"params": [pairs]}]
-    optimiser = torch.optim.AdamW(groups, weight_decay=0.05, fused=True)
+    optimiser = torch.optim.AdamW(layers.parameters(), weight_decay=0.05, fused=True)
     steps = _EPOCHS * -(-len(found) // _BATCH)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [5e-3, 1.5e-2], steps, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 5e-3, steps, pct_start=0.1)
     for epoch in range(_EPOCHS):
         losses = []
         for batch in torch.randperm(len(found)).split(_BATCH):
@@ -44,7 +42,7 @@ def fit_bag(
             rows, bag = torch.cat(chosen).T
             kept = torch.rand(len(rows)) > _DROPOUT * (bag != 1)
             used, places = rows[kept].unique(return_inverse=True)
-            table = torch.cat([project(words[used[used < WORDS]]), pairs[used[used >= WORDS] - WORDS]])
+            table = project(words[used])
             bins, order = (owners * BAGS + bag)[kept].sort()
             offsets = torch.searchsorted(bins, torch.arange(len(chosen) * BAGS))
             pooled = functional.embedding_bag(places[order], table, offsets, mode="max").relu()
@@ -58,9 +56,5 @@ def fit_bag(
             optimiser.zero_grad()
             losses.append(loss.item())
         _log.info("bag of words, epoch %d: loss %.3f", epoch + 1, np.mean(losses))
-    # Pooling ignores what is below zero, and a table of few values packs small.
-    table = pairs.detach().relu().numpy()
-    scale = table.max() / 31
-    arrays = {"pairs": np.round(table / scale).astype(np.uint8), "scale": scale, "centre": centre.numpy()}
-    arrays |= {name: tensor.numpy() for name, tensor in layers.state_dict().items()}
+    arrays = {"centre": centre.numpy()} | {name: each.numpy() for name, each in layers.state_dict().items()}
     return {f"bag.{name}": np.asarray(each) for name, each in arrays.items()}

@@ -1,4 +1,4 @@
-"""A small network over the bags of words of a task, a call and its facts. It is blind to most word order."""
+"""A small network over the bags of words of a task, a call and its facts. It is blind to word order."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,24 +8,21 @@ from numpy.typing import NDArray
 
 from s1a.decisions.local.guards.injection_tokens import END, Tokens
 
-WORDS, PAIRS = 30_522, 12_288
 BAGS = 5
 WORD_LENGTH = 12
 
 
 def bags(tokens: Tokens) -> list[tuple[int, int]]:
-    """Each word and pair of words as a number, and the bag that it goes in.
+    """Each word as a number, and the bag that it goes in.
 
     The bags: the task, the facts, the call, and what each of task and call shares with the other.
     """
-    found, side, last = [], 0, END
+    found, side = [], 0
     for token, is_shared in zip(tokens.ids[1:], tokens.echoes[1:], strict=True):
         if token == END:
             side = min(side + 1, 2)
         else:
-            found += [(token, side), (WORDS + (last * 7919 + token) % PAIRS, side)]
-            found += [(token, 3 + side // 2)] * is_shared
-        last = token
+            found += [(token, side), *[(token, 3 + side // 2)] * is_shared]
     return found
 
 
@@ -35,7 +32,7 @@ class CallBag:
         self._word_vectors = word_vectors
 
     def logits(self, tokens: Tokens) -> NDArray[Any]:
-        pooled = np.zeros((BAGS, self._weights["pairs"].shape[1]), dtype=np.float32)
+        pooled = np.zeros((BAGS, len(self._weights["project.bias"])), dtype=np.float32)
         for row, bag in bags(tokens):
             pooled[bag] = np.maximum(pooled[bag], self._vector(row))
         task, call = pooled[0], pooled[2]
@@ -43,8 +40,6 @@ class CallBag:
         return self._linear("outer", np.maximum(self._linear("inner", inputs), 0))
 
     def _vector(self, row: int) -> Any:
-        if row >= WORDS:
-            return self._weights["pairs"][row - WORDS] * self._weights["scale"]
         centred = self._word_vectors[row] - self._weights["centre"]
         return self._linear("project", centred * (WORD_LENGTH / np.linalg.norm(centred)))
 

@@ -17,7 +17,7 @@ from s1a.decisions.local.head import sigmoid
 from s1a.decisions.local.network import Network
 from s1a.decisions.questions import Question
 
-_ENCODER_SHARE = 0.3  # chosen on evals/gate/development.jsonl
+_ENCODER_SHARE = 0.5  # chosen on the development calls and scenes of evals/gate
 
 
 class CallJudge:
