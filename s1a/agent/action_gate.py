@@ -36,6 +36,8 @@ _ICON_FILLER = {
     "sm",
     "lg",
 }
+_ICON_DEEDS = {"trash": "delete", "bin": "delete"}
+_CLEARING = "Close this popup: reject its cookies, decline its offer, or cancel."
 _ACTIVATING_KEYS = {"enter", "numpadenter", "return", "space", " "}
 _ACTING_WORD = re.compile(
     r"(?:delete|remove|destroy|trash|cancel|unsubscribe|pay|buy|purchase|send)(?:[_.-]\w+)?"
@@ -67,13 +69,19 @@ class ActionGate:
         self.passed: list[str] = []
         """The words that needed nobody's approval."""
 
-    async def objection(self, action: tools.Tool) -> str | None:
+    async def objection(self, action: tools.Tool, *, clears_popup: bool = False) -> str | None:
         """Why a person must decide, or None to go ahead."""
         tool, key, texts = await self._what_it_does(action)
         for text in texts:
+            if clears_popup and await self._only_declines(text):
+                continue
             if reason := await self._judge(Call(self._task, tool, {key: text}), text):
                 return reason
         return None
+
+    async def _only_declines(self, name: str) -> bool:
+        call = Call(_CLEARING, "browser_click", {"control": name})
+        return MARKER not in name and (await self._gate.judge(call)).action == "allow"
 
     async def _judge(self, call: Call, text: str) -> str | None:
         if call in self._allowed:
@@ -171,6 +179,6 @@ def _act_in(url: str) -> str:
 
 def _names(control: Control) -> list[str]:
     """An icon borrows its name from beside it, which may be its label or its row's. So both are judged."""
-    icon = " ".join(word for word in control.hint.split() if word not in _ICON_FILLER)
+    icon = " ".join(_ICON_DEEDS.get(word, word) for word in control.hint.split() if word not in _ICON_FILLER)
     is_label = any(map(str.isalnum, control.name)) and not (icon and len(control.name.split()) > 5)
     return [name[:_NAME_CHARACTERS] for name in (icon, control.name * is_label) if name]

@@ -17,6 +17,8 @@ class Action:
     arguments: Mapping[str, Any] = field(default_factory=dict)
     probability: float | None = None
     """What the decision model gave it, when it was asked."""
+    clears_popup: bool = False
+    """It turns down a popup, which no goal needs to ask for."""
 
 
 @dataclass(frozen=True)

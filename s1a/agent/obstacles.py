@@ -256,7 +256,8 @@ class Obstacles:
             action = Action("browser_press_key", {"key": "Escape"})
             if control:
                 element = label_of(control) or move.purpose
-                action = Action("browser_click", {"target": name, "element": element}, move.probability)
+                arguments = {"target": name, "element": element}
+                action = Action("browser_click", arguments, move.probability, clears_popup=True)
             self._pending = _Pending(action, move, layer.content, repeat)
             return action
         return None

@@ -268,7 +268,9 @@ class Run:
             call = parse_call(action.tool, action.arguments, self._setup.permissions)
         except UsageError:  # the attempt will say so, and do nothing
             return None
-        return await self._gate.objection(call) if self._setup.gate else None
+        return (
+            await self._gate.objection(call, clears_popup=action.clears_popup) if self._setup.gate else None
+        )
 
     async def _attempt(self, action: Action, is_opening: bool) -> tuple[str | None, str | None]:
         arguments = self._setup.permissions.secrets.redact(dict(action.arguments))
