@@ -118,10 +118,11 @@ class Journal:
                 else "changed the page"
             )
         self.steps[-1]["effect"] = effect
-        sought = [entry.value for entry in self._entered.values() if _is_query(entry, view.url)]
-        if move.submits and sought:
+        sought = [entry for entry in self._entered.values() if _is_query(entry, view.url)]
+        # A list's own search box, which lies outside the form, does not make a search of it.
+        if move.submits and any(_is_same_form(entry, move) for entry in sought):
             self.steps[-1]["query"] = True
-            self._sought.update(sought)
+            self._sought.update(entry.value for entry in sought)
         self._count(move, before)
 
     def state(self) -> dict[str, Any]:
@@ -318,6 +319,10 @@ def _is_query(entry: Move, url: str) -> bool:
     """Whether the entry only asked for a page, as a search does."""
     is_search = entry.widget is not None and fields.is_search_box(entry.widget.control)
     return is_search or entry.value in (value for _, value in parse_qsl(urlsplit(url).query))
+
+
+def _is_same_form(first: Move, second: Move) -> bool:
+    return len({fields.form_of(move.widget.control) for move in (first, second) if move.widget}) == 1
 
 
 def _is_in_dialog(move: Move) -> bool:

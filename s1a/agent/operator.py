@@ -15,7 +15,7 @@ from s1a.agent.obstacles import Challenge, Clearance
 from s1a.agent.picking import Pick, action_for, best_move
 from s1a.agent.progress import SemanticState, describe_change, semantic_state
 from s1a.agent.trail import Trail
-from s1a.agent.values import assign_values
+from s1a.agent.values import assign_values, left_over_for
 from s1a.agent.view import View, Widget, view_of
 from s1a.decisions.answers import Answers, ChoiceAnswer, NoulAnswer
 from s1a.decisions.model import DecisionModel
@@ -187,6 +187,10 @@ class Operator:
     async def _supply(self, page: GuardedObservation, empty: list[Widget]) -> Action | Finish:
         names = [await page.for_caller(fields.field_name(widget)) for widget in empty]
         widget, writer = empty[0], self._brief.writer
+        move = await left_over_for(widget, self._model, self._journal)
+        if move and self._is_open(move) and await page.is_clean(move.option, move.value):
+            self._withdrawn.add(_identity(move))
+            return self._enter(move)
         is_written = fields.takes_text(widget.control) and widget.control.input_type not in (
             "password",
             "file",
@@ -194,14 +198,17 @@ class Operator:
         if writer and is_written and self._is_open(move := Move("type", widget)):
             self._withdrawn.add(_identity(move))
             if (value := await writer.value(self._brief.goal, names[0])) and "{{" not in value:
-                self._made = replace(move, value=value)
-                self._journal.note(self._made)
-                return action_for(self._made, (), None)
+                return self._enter(replace(move, value=value))
         listed = ", ".join(f'"{name}"' for name in names)
         return Finish(
             "needs_human",
             f"The form needs a value for {listed}; give it in the goal, or as a named value (--var).",
         )
+
+    def _enter(self, move: Move) -> Action:
+        self._made = move
+        self._journal.note(move)
+        return action_for(move, (), None)
 
     async def _without_a_move(
         self, page: GuardedObservation, view: View, clearance: Clearance, met: NoulAnswer | None

@@ -38,6 +38,10 @@ def best_move(options: Mapping[str, tuple[Move, Any]], answer: ChoiceAnswer, pol
     best = max(picks, key=lambda pick: pick.odds, default=None)
     if best is None or best.move.widget is None or not (best.move.is_entry or best.move.submits):
         return best
+    # Many a form takes what was typed only once one of its suggestions has been chosen.
+    suggested = [pick for pick in picks if best.move.submits and _is_suggestion(pick.move)]
+    if suggested and (first := max(suggested, key=lambda pick: pick.odds)).odds >= min(0.5, best.odds / 2):
+        return first
     if best.odds < 1 and best.move.deed == "type" and fields.is_search_box(best.move.widget.control):
         # In doubt, a link that is nearly as likely costs less to try than a search.
         links = (pick for pick in picks if pick.move.widget and pick.move.widget.control.href)
@@ -52,8 +56,13 @@ def best_move(options: Mapping[str, tuple[Move, Any]], answer: ChoiceAnswer, pol
         and pick.move.widget
         and fields.form_of(pick.move.widget.control) == form
     ]
-    first = [pick for pick in entries if pick.move.widget == entries[0].move.widget]
-    return max(first, key=lambda pick: pick.odds, default=best)
+    topmost = [pick for pick in entries if pick.move.widget == entries[0].move.widget]
+    return max(topmost, key=lambda pick: pick.odds, default=best)
+
+
+def _is_suggestion(move: Move) -> bool:
+    widget = move.widget
+    return bool(widget and widget.is_new and move.deed == "click" and widget.control.role == "option")
 
 
 def _acts_on_one_of_many(move: Move) -> bool:

@@ -8,16 +8,17 @@ from typing import Any
 
 from s1a.agent import dates, fields
 from s1a.agent.journal import Journal
-from s1a.agent.moves import Assignment
+from s1a.agent.moves import Assignment, Move
 from s1a.agent.view import View, Widget
 from s1a.decisions.answers import ChoiceAnswer
 from s1a.decisions.backends.rule import register_rule
 from s1a.decisions.model import DecisionModel
-from s1a.decisions.phrases import stems, value_spans
+from s1a.decisions.phrases import quotations, stems, value_spans
 from s1a.decisions.questions import Question
 from s1a.runtime.observation import Control
 
 _SURE = 0.8
+_LEFT_OVER = 0.1
 _PASSWORD = re.compile(r"pass(?:word|code|phrase)", re.IGNORECASE)
 _ABOUT_ACCESS = re.compile(
     r"\{\{| / |\b(?:pass|pw|log ?[io]n|log\w* (?:\w+ )?[io]n|sign|account|user|pin\b|secret|code"
@@ -58,7 +59,8 @@ async def assign_values(
         )
         if insists:  # the name of the site is on all its pages
             best = max(
-                options, key=lambda text: answer.probabilities[text] / (1 + 99 * (set(stems(text)) <= titled))
+                options,
+                key=lambda text: answer.probabilities[text] / (1 + 9999 * (set(stems(text)) <= titled)),
             )
         # Overlapping stretches share the probability of the one that is right.
         probability = 1 - answer.probabilities[fields.LEAVE]
@@ -75,6 +77,23 @@ async def assign_values(
         return assigned
     assigned |= _for_a_named_search(assigned, list(named.values()), view, journal.goal)
     return _one_field_each(assigned, {widget.control.ref: widget.control for widget in named.values()})
+
+
+async def left_over_for(widget: Widget, model: DecisionModel, journal: Journal) -> Move | None:
+    """For a field that a form cannot go without: words of the goal that suit it and went nowhere else."""
+    used = {stem for step in journal.steps for stem in stems(step.get("value", ""))}
+    said = f" {' '.join(stems(journal.goal))} "
+    if options := widget.control.options:
+        own = {text: stems(text) for text in options if len(text) > 2}
+        named = [text for text in own if f" {' '.join(own[text])} " in said and used.isdisjoint(own[text])]
+        return Move("select", widget, option=named[0]) if len(named) == 1 else None
+    found = (await assign_values(model, journal, (), insists=True)).get(widget.control.ref)
+    if found is None or widget.control.input_type in ("password", "file") or used >= set(stems(found.value)):
+        return None
+    is_quoted = any(journal.goal[start:end] == found.value for start, end in quotations(journal.goal))
+    return (
+        Move("type", widget, found.value) if found.probability >= _LEFT_OVER / (1 + 4 * is_quoted) else None
+    )
 
 
 def _in_reach(named: dict[str, Widget]) -> dict[str, Widget]:

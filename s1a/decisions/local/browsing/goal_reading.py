@@ -120,6 +120,12 @@ class Goal:
         self.deeds = self.verbs * (1 - self.meaning("open click fill choose"))
         """Less the verbs that any step may serve, such as "click"."""
 
+    @property
+    def only_opens(self) -> bool:
+        """Whether it asks to see something, with no other deed and no value."""
+        others = np.maximum(self.verbs * (1 - self.meaning("open")), self.tags[:, VALUE])
+        return bool(self.verbs.max() > 0.5 and others.max() < 0.4)
+
     def words_in(self, characters: Span) -> Span:
         inside = [
             at for at, (start, end) in enumerate(self.units) if characters.start <= start < characters.end

@@ -19,6 +19,7 @@ from s1a.decisions.local.trees import Trees
 from s1a.decisions.questions import Question
 
 _FINAL_DEEDS = "open click search fill choose filter login expand"
+_OPENED = 2  # in log odds
 _NEGATION = re.compile(
     r"\b(?:(?:could|can|ca|was|were|has|have|is|are|did) ?(?:not|n't)|unable to|failed to|^not)"
     r"(?: (?:been|be|yet))* (\w+(?: \w+){0,2})|([^\W\d]+) failed\b",
@@ -40,7 +41,23 @@ class TaskJudge:
             return self._pages.probabilities(state, question)
         features = met_features(self._reader, state)
         logit = self._trees.logits(as_rows(features, self._columns, 1))
-        return softmax(np.append(np.minimum(logit, 0) if _only_searched(features) else logit, 0))
+        if _only_searched(features) or _saved_no_change(features):
+            logit = np.minimum(logit, 0)
+        elif self._reader.goal({**state, "plan": ""}).only_opens and _has_opened_item(features):
+            logit += _OPENED
+        return softmax(np.append(logit, 0))
+
+
+def _has_opened_item(features: Columns) -> bool:
+    """In a back office a thing's page is its form, which the trees take for work that is still to do."""
+    is_there = min(features["on item"], features["last item"]) > 0.7 and features["last link"]
+    return bool(is_there and max(features["name left"], features["key left"]) < 0.3)
+
+
+def _saved_no_change(features: Columns) -> bool:
+    """A site says "saved" even when nothing was entered."""
+    is_wanted = min(features["wish edit"], features["value left"]) > 0.5
+    return bool(is_wanted and features["last submit"] > 0.5 and not features["entries"])
 
 
 def _only_searched(features: Columns) -> bool:

@@ -65,18 +65,12 @@ class ValueMatcher:
             return [{} for _ in features]
         places, rows = finalists(self._alone, read, features)
         logits = self._together.logits(rows.reshape(-1, rows.shape[2])).reshape(places.shape)
-        if _only_opens(self._reader.goal(state)):
+        if self._reader.goal(state).only_opens:  # the thing's name must not go into a form that makes one
             logits[[not _finds_things(field) for field in state["fields"].values()]] = _UNREAD
         return [
             {read[at].text: logit for at, logit in zip(*pair, strict=True)}
             for pair in zip(places, logits, strict=True)
         ]
-
-
-def _only_opens(goal: Goal) -> bool:
-    """Such a goal has nothing to enter: the name of its thing must not end up in a form that makes one."""
-    others = np.maximum(goal.verbs * (1 - goal.meaning("open")), goal.tags[:, VALUE])
-    return bool(goal.verbs.max() > 0.5 and others.max() < 0.4)
 
 
 def _finds_things(field: Mapping[str, Any]) -> bool:
