@@ -19,6 +19,7 @@ from s1a.runtime.observation import Control
 
 _SURE = 0.8
 _LEFT_OVER = 0.1
+_RENAMING = re.compile(r"\bre(?:name|title) (?P<old>.+?) (?:to|as) (?P<new>.+?)[.!?]?$", re.IGNORECASE)
 _PASSWORD = re.compile(r"pass(?:word|code|phrase)", re.IGNORECASE)
 _ABOUT_ACCESS = re.compile(
     r"\{\{| / |\b(?:pass|pw|log ?[io]n|log\w* (?:\w+ )?[io]n|sign|account|user|pin\b|secret|code"
@@ -75,6 +76,7 @@ async def assign_values(
             assigned[widget.control.ref] = Assignment(_whole(best, journal.goal, widget), probability)
     if insists:
         return assigned
+    assigned |= _for_a_renaming(assigned, list(named.values()), list(options), journal.goal)
     assigned |= _for_a_named_search(assigned, list(named.values()), view, journal.goal)
     return _one_field_each(assigned, {widget.control.ref: widget.control for widget in named.values()})
 
@@ -113,6 +115,19 @@ def _is_secret(value: str, journal: Journal) -> bool:
     secrets = [text for text in said if not text.isalpha()]
     secrets += [text for name, text in journal.given.items() if text and _PASSWORD.search(name)]
     return "{{" in value or any(secret and secret in value for secret in secrets)
+
+
+def _for_a_renaming(
+    assigned: Mapping[str, Assignment], typed: list[Widget], options: list[str], goal: str
+) -> dict[str, Assignment]:
+    """The field that holds the old name takes the new one, whatever its label says."""
+    found = _RENAMING.search(goal)
+    fitting = [w.control for w in typed if not fields.is_search_box(w.control)] if found else []
+    if found is None or any(control.ref in assigned for control in fitting):
+        return {}
+    holders = [c for c in fitting if c.value and len(c.value) > 2 and c.value in found["old"]]
+    new = found["new"].strip("\"'“”‘’")
+    return {holders[0].ref: Assignment(new, _SURE)} if len(holders) == 1 and new in options else {}
 
 
 def _for_a_named_search(

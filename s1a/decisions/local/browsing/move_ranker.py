@@ -14,6 +14,7 @@ from s1a.decisions.local.trees import Trees
 from s1a.decisions.questions import Choice, Question
 
 NO_MOVE = "none of these"
+_UNLIKELY = -4
 
 
 class MoveRanker:
@@ -31,8 +32,15 @@ class MoveRanker:
         }
         columns = move_features(self._reader, state, list(moves.values()))
         scores = self._trees.logits(as_rows(columns, self._columns, len(moves)))
+        scores = np.where(_edits_another_thing(columns), np.minimum(scores, _UNLIKELY), scores)
         logits = dict(zip(moves, _in_the_goals_order(scores, columns), strict=True))
         return softmax(np.array([logits.get(name, 0) for name in question.criteria]))
+
+
+def _edits_another_thing(columns: Columns) -> Any:
+    """A row's "Edit" opens the same form as "New" does, and saving that would overwrite the row."""
+    only_adds = columns["wish add"] > 0.5 > max(columns["wish edit"], columns["has item"])
+    return only_adds & (columns["edit"] > 0.5) & (columns["alike"] > 1) & columns["do click"]
 
 
 def _in_the_goals_order(logits: NDArray[np.float64], columns: Columns) -> NDArray[np.float64]:
