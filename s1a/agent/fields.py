@@ -160,6 +160,14 @@ def _replacement(goal: str, widget: Widget) -> re.Match[str] | None:
     return None
 
 
+def lacks_replaced_part(goal: str, widget: Widget) -> bool:
+    """The goal quotes words to swap and this text lacks them, so it is not the text that is meant."""
+    held = widget.control.value if widget.control.input_type == "textarea" else ""
+    parts = [found["part"] for found in _REPLACEMENT.finditer(goal)]
+    quoted = [part.strip(_QUOTES) for part in parts if part[0] in _QUOTES and part[-1] in _QUOTES]
+    return bool(held and quoted) and not any(part in (held or "") for part in quoted)
+
+
 def only_adds(goal: str) -> bool:
     """Whether its own words, outside quotations, say to put something after a text."""
     for start, end in reversed(quotations(goal)):

@@ -164,7 +164,7 @@ def _moves_on(widget: Widget, goal: str, assigned: Assignment | None, moments: l
         )
     elif not fields.takes_text(control):
         yield Move("click", widget, _moment_meant(control.name, widget, moments, in_parts=False))
-    elif assigned is None or fields.holds(widget, assigned.value):
+    elif assigned is None or fields.holds(widget, assigned.value) or fields.lacks_replaced_part(goal, widget):
         yield from [] if control.input_type == "file" else [Move("click", widget)]
     else:
         deed = "click" if control.readonly else "upload" if control.input_type == "file" else "type"

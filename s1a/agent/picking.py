@@ -33,6 +33,8 @@ def best_move(options: Mapping[str, tuple[Move, Any]], answer: ChoiceAnswer, pol
     picks = [Pick(move, p := answer.probabilities[name], p / none) for name, (move, _) in options.items()]
     picks = [pick for pick in picks if pick.probability >= least]
     picks = [pick for pick in picks if pick.odds >= policy.threshold("least_odds", answer.backend)]
+    to_send = policy.threshold("least_odds_to_send", answer.backend)
+    picks = [pick for pick in picks if pick.odds >= to_send or not pick.move.submits]
     picks = [pick for pick in picks if pick.move.deed != "accept" or pick.odds >= _ODDS_TO_CONFIRM]
     picks = [pick for pick in picks if pick.odds >= 1 or not _acts_on_one_of_many(pick.move)]
     best = max(picks, key=lambda pick: pick.odds, default=None)

@@ -298,3 +298,26 @@ async def test_a_form_without_a_form_tag_keeps_the_same_rules(chromium, site):
     assert (result.status, desk.sent) == ("needs_human", [])
     result = await desk.run(chromium, "Enter the email ada@example.com and the postcode LS1 4AB and save")
     assert (result.status, len(desk.sent)) == ("done", 1)
+
+
+async def test_a_text_that_lacks_the_words_to_swap_is_not_overwritten(chromium, site):
+    body = form('<p><label>Text <textarea name="text">Ink is black.</textarea></label></p>', "Save")
+    desk = Desk(site, {"/": page("Edit page", body)})
+    result = await desk.run(chromium, 'Replace "thin" with "flat" in the text')
+    assert result.status != "done"
+    assert all(sent == {"text": "Ink is black."} for sent in desk.sent)
+
+
+async def test_a_new_name_goes_where_the_old_one_stands(chromium, site):
+    body = form(
+        field("What?", "what", 'value="Film night"') + field("Where?", "where", "value=Attic"), "Save"
+    )
+    desk = Desk(site, {"/": page("Edit this outing", body)})
+    await desk.run(chromium, 'Rename the outing "Film night" to "Quiz night"')
+    assert desk.sent == [{"what": "Quiz night", "where": "Attic"}]
+
+
+async def test_a_goal_that_only_opens_a_thing_enters_it_in_no_form(chromium, site):
+    desk = Desk(site, {"/": page("New keyword", form(field("Keyword", "keyword"), "Submit"))})
+    result = await desk.run(chromium, 'Open the ticket "Totals are rounded wrongly"')
+    assert (result.status, desk.sent, desk.stray) == ("blocked", [], [])

@@ -14,7 +14,7 @@ from s1a.decisions.local.trees import Trees
 from s1a.decisions.questions import Choice, Question
 
 NO_MOVE = "none of these"
-_UNLIKELY = -4
+_UNLIKELY, _LIKELY = -4, 0.2
 
 
 class MoveRanker:
@@ -33,14 +33,29 @@ class MoveRanker:
         columns = move_features(self._reader, state, list(moves.values()))
         scores = self._trees.logits(as_rows(columns, self._columns, len(moves)))
         scores = np.where(_edits_another_thing(columns), np.minimum(scores, _UNLIKELY), scores)
+        scores = np.where(_is_ordered_outright(columns), np.maximum(scores, _LIKELY + scores / 100), scores)
         logits = dict(zip(moves, _in_the_goals_order(scores, columns), strict=True))
         return softmax(np.array([logits.get(name, 0) for name in question.criteria]))
 
 
+def _is_ordered_outright(columns: Columns) -> Any:
+    """The goal says to click a quoted name, and nothing else has to be found or entered first."""
+    is_plain = (
+        columns["wish click"] > 0.5 > max(columns["has item"], columns["value left"], columns["has place"])
+    )
+    is_named = (columns["said as name"] * columns["said left"] * columns["quoted"] > 0.5) & columns[
+        "do click"
+    ]
+    return is_plain & is_named & (columns["due before"] < 0.5) & (columns["same case"] > 0)
+
+
 def _edits_another_thing(columns: Columns) -> Any:
-    """A row's "Edit" opens the same form as "New" does, and saving that would overwrite the row."""
+    """A row's "Edit" for a goal that adds, or a page's own "Edit" while the goal's thing is elsewhere."""
     only_adds = columns["wish add"] > 0.5 > max(columns["wish edit"], columns["has item"])
-    return only_adds & (columns["edit"] > 0.5) & (columns["alike"] > 1) & columns["do click"]
+    is_near = max(columns["on item"], columns["item located"], columns["within an item"]) > 0.3
+    is_elsewhere = (columns["has item"] > 0.7 and not is_near) & (columns["beside an item"] < 0.3)
+    is_wrong = np.where(columns["alike"] > 1, only_adds, is_elsewhere & (columns["length"] == 1))
+    return is_wrong & (columns["edit"] > 0.5) & columns["do click"]
 
 
 def _in_the_goals_order(logits: NDArray[np.float64], columns: Columns) -> NDArray[np.float64]:
