@@ -2,7 +2,7 @@
 
     python -m evals.walks.run [APP ...] [--verbose]
 
-The shipped heads were trained on these walks, so this finds faults and is no measure of them.
+The heads were trained on most of these applications and tuned on the rest, so this mainly finds faults.
 """
 
 import argparse

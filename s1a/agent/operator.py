@@ -187,10 +187,10 @@ class Operator:
     async def _supply(self, page: GuardedObservation, empty: list[Widget]) -> Action | Finish:
         names = [await page.for_caller(fields.field_name(widget)) for widget in empty]
         widget, writer = empty[0], self._brief.writer
-        move = await left_over_for(widget, self._model, self._journal)
-        if move and self._is_open(move) and await page.is_clean(move.option, move.value):
-            self._withdrawn.add(_identity(move))
-            return self._enter(move)
+        spare = await left_over_for(widget, self._model, self._journal)
+        if spare and self._is_open(spare) and await page.is_clean(spare.option, spare.value):
+            self._withdrawn.add(_identity(spare))
+            return self._enter(spare)
         is_written = fields.takes_text(widget.control) and widget.control.input_type not in (
             "password",
             "file",
