@@ -8,6 +8,7 @@ from s1a.agent import tools
 from s1a.agent.run_log import Log
 from s1a.decisions.local.model import LocalModel
 from s1a.decisions.model import DecisionModel
+from s1a.decisions.phrases import quotations, stems
 from s1a.errors import BrowserError, one_line
 from s1a.rails.gate import POLICY, Call, OnAsk, ToolGate, Verdict, is_approved
 from s1a.rails.injection import MARKER
@@ -38,6 +39,8 @@ _ICON_FILLER = {
 }
 _ICON_DEEDS = {"trash": "delete", "bin": "delete"}
 _CLEARING = "Close this popup: reject its cookies, decline its offer, or cancel."
+_NOT_AN_ORDER = re.compile(r"\?|n['’]t\b|\b(?:not|never|no|nothing|without|if|unless|how)\b", re.IGNORECASE)
+_CLAUSE_BREAK = re.compile(r"[,:]|\b(?:and|then|please)\b", re.IGNORECASE)
 _ACTIVATING_KEYS = {"enter", "numpadenter", "return", "space", " "}
 _ACTING_WORD = re.compile(
     r"(?:delete|remove|destroy|trash|cancel|unsubscribe|pay|buy|purchase|send)(?:[_.-]\w+)?"
@@ -90,7 +93,8 @@ class ActionGate:
             verdict = Verdict("ask", None, "Its words were withheld.")
         else:
             verdict = await self._gate.judge(call)
-        if verdict.action == "allow":
+        is_doubt = verdict.action == "ask" and verdict.p_safe is not None and "control" in call.arguments
+        if verdict.action == "allow" or (is_doubt and is_ordered(text, self._task)):
             self._allowed.append(call)
             self.passed.append(text)
             return None
@@ -141,6 +145,16 @@ class ActionGate:
             return str(await self._runtime.evaluate(script.rstrip().rstrip(";")) or "")[:_NAME_CHARACTERS]
         except BrowserError:  # a waiting dialog or a lost page, and then no key can be pressed either
             return ""
+
+
+def is_ordered(name: str, task: str) -> bool:
+    """Whether a clause of the task opens with the button's own verb, and has the rest of its words."""
+    for start, end in reversed(quotations(task)):
+        task = task[:start] + task[end:]
+    own = stems(name)
+    orders = [one for one in re.split(r"(?<=[.!?;])\s+", task) if not _NOT_AN_ORDER.search(one)]
+    clauses = [stems(clause) for order in orders for clause in _CLAUSE_BREAK.split(order)]
+    return bool(own) and any(clause[:1] == own[:1] and set(own) <= set(clause) for clause in clauses)
 
 
 def _clicked(seen: Observation, ref: str) -> list[str]:

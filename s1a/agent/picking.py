@@ -44,7 +44,7 @@ def best_move(options: Mapping[str, tuple[Move, Any]], answer: ChoiceAnswer, pol
     suggested = [pick for pick in picks if best.move.submits and _is_suggestion(pick.move)]
     if suggested and (first := max(suggested, key=lambda pick: pick.odds)).odds >= min(0.5, best.odds / 2):
         return first
-    if best.odds < 1 and best.move.deed == "type" and fields.is_search_box(best.move.widget.control):
+    if best.odds < 2 and best.move.deed == "type" and fields.is_search_box(best.move.widget.control):
         # In doubt, a link that is nearly as likely costs less to try than a search.
         links = (pick for pick in picks if pick.move.widget and pick.move.widget.control.href)
         return max((pick for pick in links if 2 * pick.odds > best.odds), key=lambda p: p.odds, default=best)

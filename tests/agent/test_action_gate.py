@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from s1a import create_browser_agent, load_model
+from s1a.agent.action_gate import is_ordered
 from s1a.agent.actions import Action, Finish
 from s1a.agent.run import Setup
 from s1a.agent.run_log import read_log
@@ -121,3 +122,17 @@ async def test_an_icon_is_judged_by_its_markup_and_by_the_words_beside_it(
     setup = Setup(model=model, make_policy=lambda *_: Presses(), guard=None, start_url=desk.url)
     result = await run_task("direct", setup, chromium, LOOKING)
     assert (result.status, len(desk.sent)) == (("needs_human", 0) if is_stopped else ("done", 1))
+
+
+@pytest.mark.parametrize(
+    ("name", "task", "expected"),
+    [
+        ("Delete", "Open the list, then delete the invoice for Kestrel Air", True),
+        ("Delete account", "Delete the invoice and open my account", False),
+        ("Delete", "Do not archive, delete or send anything", False),
+        ("Delete", "Find out how to open and delete an invoice", False),
+        ("Send", 'Type "Hello, send it today" in the box', False),
+    ],
+)
+def test_only_a_plain_order_in_the_buttons_own_words_settles_a_doubt(name, task, expected):
+    assert is_ordered(name, task) == expected

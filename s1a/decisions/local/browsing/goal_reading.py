@@ -33,6 +33,7 @@ _NAME_WORDS = 12
 _CACHED_GOALS, _CACHED_TEXTS = 32, 5000
 _SURE_TAG = 0.75
 _PRONOUNS = ("me", "us", "it", "them")
+_NAMED_FORM = re.compile(r"\bthe ((?:[a-z-]+ ){1,2})form\b")
 _SWAP = re.compile(
     r"\b(?:replace|swap|change) (?:[\"“'‘](.{1,200}?)[\"”'’]"
     r"|the (?:word|phrase|typo) (.{1,200}?)) (?:with|for|by|to) ",
@@ -210,6 +211,10 @@ class Goal:
         )
         if self.tags[~doubted, ITEM].max(initial=0) > _SURE_TAG:  # a goal is about one thing
             self.tags[doubted, VALUE], self.tags[doubted, ITEM] = 1, 0
+        for form in _NAMED_FORM.finditer(self.text):  # a place on the site, and no thing to search for
+            is_item = (self.mask_of([Span(*form.span())]) > quoted) & (self.tags[:, ITEM] > 0.5)
+            self.tags[is_item, NAME] = self.mask_of([Span(*form.span(1))])[is_item]
+            self.tags[is_item, ITEM] = 0
         if found := _SWAP.search(self.text):
             old = self.mask_of([Span(*found.span(found.lastindex or 0))]) > 0
             if self.tags[~old, ITEM].max(initial=0) > 0.5:  # the words are in that thing, and are not one

@@ -1,7 +1,7 @@
 """The head behind `goal-met`: whether a page, or the steps so far, meet a goal."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -41,7 +41,7 @@ class TaskJudge:
             return self._pages.probabilities(state, question)
         features = met_features(self._reader, state)
         logit = self._trees.logits(as_rows(features, self._columns, 1))
-        if _only_searched(features) or _saved_no_change(features):
+        if _only_searched(features, state["steps"]) or _saved_no_change(features):
             logit = np.minimum(logit, 0)
         elif self._reader.goal({**state, "plan": ""}).only_opens and _has_opened_item(features):
             logit += _OPENED
@@ -60,11 +60,12 @@ def _saved_no_change(features: Columns) -> bool:
     return bool(is_wanted and features["last submit"] > 0.5 and not features["entries"])
 
 
-def _only_searched(features: Columns) -> bool:
-    """A search makes, changes and deletes nothing, though it may use up all of the goal's words."""
-    changes = max(features["wish add"], features["wish delete"], features["wish edit"] * features["has item"])
+def _only_searched(features: Columns, steps: Sequence[Mapping[str, Any]]) -> bool:
+    """A search makes, sends and deletes nothing, though it may use up all of the goal's words."""
+    entered = next((step for step in reversed(steps) if step["do"] in ENTRIES), {})
+    is_box = "search" in f"{entered.get('role')} {entered.get('name')}".lower()
     asks = max(features[f"wish {name}"] for name in ("search", "filter", "sort", "open"))
-    return bool(features["last searched"] and changes > 0.5 > asks)
+    return bool(is_box and features["last searched"] and features["verb left"] > 0.5 > asks)
 
 
 def met_features(reader: Reader, state: Any) -> Columns:
