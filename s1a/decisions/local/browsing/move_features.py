@@ -21,12 +21,12 @@ from s1a.decisions.local.browsing.goal_tagger import (
     VALUE,
     VERB,
 )
-from s1a.decisions.local.browsing.move_signposts import signposts, whereabouts
+from s1a.decisions.local.browsing.move_signposts import signposts
+from s1a.decisions.local.browsing.situation import Columns, is_at, share_of, situation, wanted_place
 from s1a.decisions.local.encoder import Vectors
 from s1a.decisions.local.trees import coarse
 from s1a.decisions.phrases import Span
 
-Columns: TypeAlias = dict[str, Any]
 Moves: TypeAlias = Sequence[Mapping[str, Any]]
 
 _DEEDS = [
@@ -55,13 +55,8 @@ _NAME_MEANINGS = (
     "submit yes next previous cancel close more search edit add login reset filter account agree cart "
     "logout sort preview open"
 )
-_GOAL_MEANINGS = (
-    "search add edit delete login open click close expand filter fill append choose buy every nothing "
-    "logout sort unchoose reply"
-)
 HARMS = "delete buy subscribe unsubscribe logout share report pay reset archive revoke"
 _SURROUNDINGS = ("banner", "navigation", "contentinfo", "complementary")
-_TOP_RESULT = re.compile(r"\b(?:top|best|first) (?:search )?(?:result|hit|match|link|one)\b", re.IGNORECASE)
 _CELLS = re.compile(r" \| |\n")
 
 
@@ -147,10 +142,10 @@ def _spelling(goal: Goal, ledger: Ledger, moves: Moves, names: list[Any]) -> Col
         goal.hits([move.get("type", "") for move in moves]),
     )
     return columns | {
-        **{f"shares {TAGS[part]}": _share(hits, goal.tags[:, part]) for part in range(PARTS)},
+        **{f"shares {TAGS[part]}": share_of(hits, goal.tags[:, part]) for part in range(PARTS)},
         "hits left": hits @ (left * content),
         "hits value left": (hits * left * goal.tags[:, VALUE]).max(axis=1),
-        "hits last": _share(hits, ledger.last * content),
+        "hits last": share_of(hits, ledger.last * content),
         "hits denied": (hits * goal.tags[:, DENIED]).max(axis=1),
         "role said": kinds[0].max(axis=1),
         "kind quoted": (np.maximum(*kinds) * goal.quoted).max(axis=1),
@@ -198,7 +193,7 @@ def _dialog_facts(goal: Goal, text: str, asked: Vectors) -> list[float]:
         return [0, 0, 0]
     _, akin, meanings = goal.likeness([word for word in text.split()[:30] if len(word) > 2] or [text])
     harm = (meanings[:, goal.reader.columns(HARMS)] - asked).max()
-    return [harm, (akin * goal.tags[:, VERB]).max(), _share(goal.hits([text]), goal.tags[:, ITEM])[0]]
+    return [harm, (akin * goal.tags[:, VERB]).max(), share_of(goal.hits([text]), goal.tags[:, ITEM])[0]]
 
 
 def _context(goal: Goal, ledger: Ledger, moves: Moves) -> Columns:
@@ -222,13 +217,13 @@ def _context(goal: Goal, ledger: Ledger, moves: Moves) -> Columns:
     nearby = np.array([np.convolve(row, [0.5, 0.8, 1, 0, 1, 0.8, 0.5])[3:-3] for row in own]).clip(0, 1)
     wanted = wanted_place(goal)
     return {
-        "context item": _share(hits, goal.tags[:, ITEM]),
-        "context cell item": _share(whole, goal.tags[:, ITEM]),
-        "context thing": _share(hits, goal.tags[:, THING]),
+        "context item": share_of(hits, goal.tags[:, ITEM]),
+        "context cell item": share_of(whole, goal.tags[:, ITEM]),
+        "context thing": share_of(hits, goal.tags[:, THING]),
         "label value left": (label_hits * goal.tags[:, VALUE] * ledger.left).max(axis=1),
-        "context key": _share(hits, goal.tags[:, KEY]),
+        "context key": share_of(hits, goal.tags[:, KEY]),
         "context value left": hits @ (goal.tags[:, VALUE] * ledger.left),
-        "context name": _share(hits, goal.tags[:, NAME]),
+        "context name": share_of(hits, goal.tags[:, NAME]),
         "context": (hits + 0.3 * whole + 0.5 * label_hits) @ (0.1 + goal.content * (1 - goal.tags[:, VERB])),
         "label said": np.array([goal.overlap(label).precision for label in labels]),
         "label cue": (np.maximum(label_hits, akin) * cues).max(axis=1),
@@ -238,7 +233,7 @@ def _context(goal: Goal, ledger: Ledger, moves: Moves) -> Columns:
         "label beside": (np.maximum(label_hits, akin) * nearby * cues).max(axis=1),
         "label denied": np.maximum(label_hits * goal.tags[:, DENIED], opposed).max(axis=1),
         "heading hits": goal.hits([move.get("heading", "") for move in moves]) @ goal.content,
-        "at place": np.array([_is_at(wanted, move) for move in moves]),
+        "at place": np.array([is_at(wanted, move) for move in moves]),
     }
 
 
@@ -362,91 +357,5 @@ def _rivals(columns: Columns, moves: Moves) -> Columns:
     }
 
 
-def situation(goal: Goal, ledger: Ledger, state: Any) -> Columns:
-    """Where the task stands, whatever the move."""
-    reader, page = goal.reader, state.get("page") or {}
-    last = ledger.steps[-1] if ledger.steps else {"do": ""}
-    left = ledger.left_by_part()
-    verbs = goal.tags[:, VERB] * (1 - goal.tags[:, DENIED])
-    wishes = goal.means(np.maximum(verbs, 1 - goal.content))[reader.columns(_GOAL_MEANINGS)]
-    news = goal.likeness([*(page.get("news") or [""]), *page.get("headings", [])[:1]])[2].max(axis=0)
-    heading = reader.embed([(page.get("headings") or ["page"])[0].split(" ")[0]])[1][0]
-    _, akin, meanings = goal.likeness([name_of(last)])
-    return {
-        **{f"{TAGS[part]} left": left[:, part].max() for part in range(PARTS)},
-        **{
-            f"has {TAGS[part]}": (goal.tags[:, part] * goal.is_own).max()
-            for part in (VALUE, ITEM, NAME, THING)
-        },
-        **{f"wish {name}": wish for name, wish in zip(_GOAL_MEANINGS.split(), wishes, strict=True)},
-        **{
-            f"news {name}": news[reader.meanings.index(name)]
-            for name in ("success", "failure", "query", "review")
-        },
-        **whereabouts(goal, page.get("url", "")),
-        "about me": "my" in goal.stems,
-        "items": sum(goal.parts[chunk.start].argmax() == ITEM for chunk in goal.chunks),
-        "login left": goal.means(verbs * ledger.left)[reader.meanings.index("login")],
-        "opening left": (goal.verbs * goal.meaning("open click") * _after_last(ledger.entered)).max()
-        * ("query" in last),
-        "denied deed": (goal.tags[:, VERB] * goal.tags[:, DENIED]).max(),
-        "has place": wanted_place(goal) != 0,
-        "place left": wanted_place(goal) != 0
-        and not any(_is_at(wanted_place(goal), step) for step in ledger.steps),
-        "last result": "result" in last,
-        "last searched": "query" in last,
-        "has results": bool(page.get("search results")),
-        "on item": _share(ledger.subject[None], goal.tags[:, ITEM])[0],
-        "on kind": _share(ledger.heading[None], goal.tags[:, THING])[0],
-        "on key": _share(ledger.heading[None], goal.tags[:, KEY])[0],
-        "heading adds": heading[reader.meanings.index("add")],
-        "heading edits": heading[reader.meanings.index("edit")],
-        "last back": last["do"] == "back",
-        "last scrolled": last["do"] == "scroll",
-        "item located": _share(np.maximum(ledger.located, ledger.clicked)[None], goal.tags[:, ITEM])[0],
-        "item searched": _share(ledger.entered[None], goal.tags[:, ITEM])[0],
-        "steps": min(len(ledger.steps), 2),
-        "uncommitted": min(ledger.uncommitted, 2),
-        "last entered": last["do"] in ENTRIES,
-        "last typed": last["do"] == "type",
-        "last sent": bool(last.get("submits")),
-        "last link": "address" in last,
-        "last opened": last.get("state") in ("collapsed", "read-only"),
-        "last left": last.get("effect") == "opened another page",
-        "last idle": last.get("effect") == "nothing",
-        "last saved": last.get("effect") == "downloaded a file",
-        "last deed": (akin[0] * goal.deeds).max() * (last["do"] not in ENTRIES),
-        "last named": (ledger.last * goal.tags[:, NAME]).max(),
-        "last valued": (ledger.last * goal.tags[:, VALUE]).max(),
-        **{
-            f"last {name}": meanings[0, reader.meanings.index(name)]
-            for name in ("submit", "yes", "login", "search", "next")
-        },
-    }
-
-
-def _share(hits: Vectors, weights: Vectors) -> Vectors:
-    share: Vectors = hits @ weights / max(float(weights.sum()), 0.7)
-    return share
-
-
-def _after_last(marked: Vectors) -> Vectors:
-    """The words after the last marked one; none if no word is marked."""
-    after = np.zeros_like(marked)
-    if marked.any():
-        after[np.flatnonzero(marked > 0.5).max(initial=0) + 1 :] = 1
-    return after
-
-
 def _is_last(goal: Goal, place: Span) -> bool:
     return not (goal.content[place.end : goal.own_words] > 0.5).any()
-
-
-def wanted_place(goal: Goal) -> int:
-    return phrases.ordinal(goal.text) or int(_TOP_RESULT.search(goal.text) is not None)
-
-
-def _is_at(wanted: int, move: Mapping[str, Any]) -> bool:
-    if "result" in move:
-        return bool(move["result"] == wanted)
-    return bool(wanted) and move.get("place") == (wanted if wanted > 0 else move.get("alike"))

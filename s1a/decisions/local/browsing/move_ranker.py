@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from s1a.decisions.local.browsing.goal_reading import Reader
-from s1a.decisions.local.browsing.move_features import Columns, as_rows, move_features
+from s1a.decisions.local.browsing.move_features import as_rows, move_features
+from s1a.decisions.local.browsing.situation import Columns
 from s1a.decisions.local.encoder import Encoder
 from s1a.decisions.local.head import softmax
 from s1a.decisions.local.trees import Trees

@@ -11,8 +11,9 @@ from s1a.decisions.local.browsing.goal_ledger import ENTRIES, Ledger, name_of
 from s1a.decisions.local.browsing.goal_matcher import GoalMatcher
 from s1a.decisions.local.browsing.goal_reading import Goal, Reader
 from s1a.decisions.local.browsing.goal_tagger import BEGINS, DENIED, ITEM, KEY, NAME, THING, VALUE, VERB
-from s1a.decisions.local.browsing.move_features import Columns, as_rows, situation, wanted_place
+from s1a.decisions.local.browsing.move_features import as_rows
 from s1a.decisions.local.browsing.move_signposts import commands
+from s1a.decisions.local.browsing.situation import Columns, situation, wanted_place
 from s1a.decisions.local.encoder import Encoder, Vectors
 from s1a.decisions.local.head import softmax
 from s1a.decisions.local.trees import Trees
