@@ -63,7 +63,7 @@ def _saved_no_change(features: Columns) -> bool:
 
 def _only_searched(features: Columns, steps: Sequence[Mapping[str, Any]]) -> bool:
     """A search makes, sends and deletes nothing, though it may use up all of the goal's words."""
-    entered = next((step for step in reversed(steps) if step["do"] in ENTRIES), {})
+    entered: Mapping[str, Any] = next((step for step in reversed(steps) if step["do"] in ENTRIES), {})
     is_box = "search" in f"{entered.get('role')} {entered.get('name')}".lower()
     asks = max(features[f"wish {name}"] for name in ("search", "filter", "sort", "open"))
     return bool(is_box and features["last searched"] and features["verb left"] > 0.5 > asks)
