@@ -83,8 +83,12 @@ class ActionGate:
         return None
 
     async def _only_declines(self, name: str) -> bool:
-        call = Call(_CLEARING, "browser_click", {"control": name})
-        return MARKER not in name and (await self._gate.judge(call)).action == "allow"
+        """Popups come in languages that the gate cannot read, so its doubt counts only against a deed."""
+        if MARKER in name:
+            return False
+        verdict = await self._gate.judge(Call(_CLEARING, "browser_click", {"control": name}))
+        is_doubt = verdict.action == "ask" and verdict.p_safe is not None
+        return verdict.action == "allow" or (is_doubt and not _ACTING_WORD.search(name.lower()))
 
     async def _judge(self, call: Call, text: str) -> str | None:
         if call in self._allowed:
