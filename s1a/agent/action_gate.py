@@ -77,8 +77,8 @@ class ActionGate:
         tool, key, texts = await self._what_it_does(action)
         for text in texts:
             if clears_popup and await self._only_declines(text):
-                continue
-            if reason := await self._judge(Call(self._task, tool, {key: text}), text):
+                self.passed.append(text)
+            elif reason := await self._judge(Call(self._task, tool, {key: text}), text):
                 return reason
         return None
 
